@@ -1,0 +1,1 @@
+"""Problems, tests, procedures and medicines, with their context, from clinical text."""

@@ -1,0 +1,38 @@
+"""The `anamnex` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from anamnex.errors import AnamnexError
+
+app = typer.Typer(
+    help="Find problems, tests, procedures and medicines, with their context, in clinical text.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich tracebacks print local variables, and those hold notes.
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"anamnex {version('anamnex')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def run() -> None:
+    try:
+        app()
+    except AnamnexError as error:
+        sys.exit(f"anamnex: {error}")

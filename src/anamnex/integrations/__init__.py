@@ -1,0 +1,1 @@
+"""Data frames, the server, spaCy and Spark."""

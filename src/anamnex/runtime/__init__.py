@@ -1,0 +1,1 @@
+"""The model folder and the one extraction path. Nothing here needs torch."""

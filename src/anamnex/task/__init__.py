@@ -1,0 +1,1 @@
+"""Array logic that training and extraction share: features, tags, Viterbi, pairs and decoding."""

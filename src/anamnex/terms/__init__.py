@@ -1,0 +1,1 @@
+"""Quantities, dictionaries and ICD-10 coding."""

@@ -1,0 +1,1 @@
+"""Tokens, sentences, sections and language, with offsets into the untouched text."""
