@@ -1,0 +1,135 @@
+"""Precision, recall and F1 for mentions, links and context values. Only what the gold annotates is judged."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from anamnex.document import Document, Mention, Span
+
+MentionKey = tuple[str, tuple[Span, ...]]
+LinkKey = tuple[str, MentionKey, MentionKey]
+
+
+class Tally(NamedTuple):
+    hits: int = 0
+    gold: int = 0
+    predicted: int = 0
+
+    @classmethod
+    def of(cls, gold: set, predicted: set) -> "Tally":
+        return cls(len(gold & predicted), len(gold), len(predicted))
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*tallies, strict=True)))
+
+    @property
+    def precision(self) -> float:
+        return 100 * self.hits / max(self.predicted, 1)
+
+    @property
+    def recall(self) -> float:
+        return 100 * self.hits / max(self.gold, 1)
+
+    @property
+    def f1(self) -> float:
+        return 200 * self.hits / max(self.gold + self.predicted, 1)
+
+
+class Aligned(NamedTuple):
+    """One document's gold and predictions, less the predictions that the gold has no view on."""
+
+    document: Document
+    gold: dict[MentionKey, Mention]
+    predicted: dict[MentionKey, Mention]
+    gold_links: set[LinkKey]
+    predicted_links: set[LinkKey]
+
+
+class Judge:
+    """Learns from a gold corpus which labels, links and context fields it annotates."""
+
+    def __init__(self, gold: Sequence[Document]) -> None:
+        self._gold = gold
+        mentions = [mention for document in gold for mention in document.mentions]
+        self.labels = {mention.label for mention in mentions}
+        self._source_labels = {source[0] for d in gold for _, source, _ in _links(d, d.mentions)}
+        self._fields = {(mention.label, name) for mention in mentions for name in mention.context}
+        self._knows_resolved = any(mention.temporality == "resolved" for mention in mentions)
+
+    def align(self, predicted: Iterable[Document]) -> Iterator[Aligned]:
+        """Pair documents by id, in the gold's order."""
+        by_id = {document.id: document for document in predicted}
+        for document in self._gold:
+            prediction = by_id.get(document.id, Document(text=""))
+            kept = [self._as_gold_sees(m) for m in prediction.mentions if self._is_judged(m, document)]
+            yield Aligned(
+                document,
+                {key_of(mention): mention for mention in document.mentions},
+                {key_of(mention): mention for mention in kept},
+                _links(document, document.mentions),
+                {link for link in _links(prediction, kept) if link[1][0] in self._source_labels},
+            )
+
+    def tally(self, aligned: Aligned) -> dict[str, Tally]:
+        tallies = {}
+        for label in [None, *self.labels]:
+            gold, predicted = ({k for k in side if label in (None, k[0])} for side in (aligned.gold, aligned.predicted))
+            suffix = f"/{label}" if label else ""
+            tallies[f"mentions{suffix}"] = Tally.of(gold, predicted)
+            tallies[f"overlap{suffix}"] = Tally(_n_overlapping(gold, predicted), len(gold), len(predicted))
+        if self._source_labels:
+            tallies["relations"] = Tally.of(aligned.gold_links, aligned.predicted_links)
+        by_value: dict[str, tuple[set, set]] = defaultdict(lambda: (set(), set()))
+        for side, mentions in enumerate((aligned.gold, aligned.predicted)):
+            for key, mention in mentions.items():
+                for name, value in mention.context.items():
+                    if (mention.label, name) in self._fields and name in aligned.gold.get(key, mention).context:
+                        by_value[f"{name}/{value}"][side].add(key)
+        return tallies | {name: Tally.of(*sides) for name, sides in by_value.items()}
+
+    def _is_judged(self, mention: Mention, gold: Document) -> bool:
+        return mention.label in self.labels and (
+            not overlaps(mention.spans, gold.unlabelled)
+            or any(other.label == mention.label and overlaps(other.spans, mention.spans) for other in gold.mentions)
+        )
+
+    def _as_gold_sees(self, mention: Mention) -> Mention:
+        """Most corpora file a resolved problem under absent."""
+        if mention.temporality == "resolved" and not self._knows_resolved:
+            return mention.with_context(mention.context | {"assertion": "absent"})
+        return mention
+
+
+def score(gold: Sequence[Document], predicted: Iterable[Document]) -> dict[str, Tally]:
+    """Micro totals, by names such as `mentions`, `overlap/problem`, `relations` and `assertion/absent`."""
+    judge = Judge(gold)
+    rows = defaultdict(list)
+    for aligned in judge.align(predicted):
+        for name, tally in judge.tally(aligned).items():
+            rows[name].append(tally)
+    return {name: Tally.total(rows[name]) for name in sorted(rows)}
+
+
+def key_of(mention: Mention) -> MentionKey:
+    return mention.label, mention.spans
+
+
+def overlaps(spans: Sequence[Span], others: Sequence[Span]) -> bool:
+    return any(start < other_end and other_start < end for start, end in spans for other_start, other_end in others)
+
+
+def _links(document: Document, mentions: Iterable[Mention]) -> set[LinkKey]:
+    keys = {mention.id: key_of(mention) for mention in mentions}
+    return {(r.label, keys[r.source], keys[r.target]) for r in document.relations if r.source in keys and r.target in keys}
+
+
+def _n_overlapping(gold: set[MentionKey], predicted: set[MentionKey]) -> int:
+    """Match each gold mention, left to right, to the first free prediction of its label that touches it."""
+    free = sorted(predicted, key=lambda key: key[1])
+    for label, spans in sorted(gold, key=lambda key: key[1]):
+        for index, candidate in enumerate(free):
+            if candidate[0] == label and overlaps(spans, candidate[1]):
+                del free[index]
+                break
+    return len(predicted) - len(free)

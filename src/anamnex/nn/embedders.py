@@ -1,0 +1,49 @@
+"""Token inputs to vectors `[row, column, width]`."""
+
+import torch
+from torch import Tensor, nn
+
+from anamnex.task.features import GROUP_SIZE, N_GROUPS, SHAPE
+
+# Saved tables are int8, in steps of this size.
+TABLE_STEP = 1 / 64
+
+
+class HashedEmbedder(nn.Module):
+    def __init__(self, *, n_rows: int, row_width: int, word_dropout_prob: float) -> None:
+        super().__init__()
+        self.width = N_GROUPS * row_width
+        self.word_dropout_prob = word_dropout_prob
+        self.table = nn.Parameter(torch.randn(n_rows, row_width) * 0.05)
+
+    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
+        rows = inputs["rows"]
+        if self.training:
+            rows = self._disguise(rows)
+        if "table" in inputs:
+            # An exported network is handed its int8 table, which workers then share through one memory map.
+            vectors = inputs["table"][rows].float().unflatten(2, (N_GROUPS, GROUP_SIZE)).sum(dim=3) * TABLE_STEP
+            return vectors.flatten(2)
+        bags = nn.functional.embedding_bag(rows.reshape(-1, GROUP_SIZE).long(), self.table, mode="sum", sparse=True)
+        return bags.view(*rows.shape[:2], self.width)
+
+    def _disguise(self, rows: Tensor) -> Tensor:
+        """Swap some rows for random ones, which is how an unseen word looks once hashed."""
+        chance = torch.rand(*rows.shape[:2], 1, device=rows.device) + torch.rand(rows.shape, device=rows.device)
+        swapped = chance < (2 * self.word_dropout_prob) ** 0.5
+        swapped[:, :, SHAPE] = False
+        return torch.where(swapped & (rows > 0), torch.randint_like(rows, 1, len(self.table)), rows)
+
+
+class PretrainedEmbedder(nn.Module):
+    """A Hugging Face encoder's state at each token's first piece, beside the hashed vector that knows of line breaks."""
+
+    def __init__(self, pretrained: nn.Module, hashed: HashedEmbedder, *, pretrained_width: int) -> None:
+        super().__init__()
+        self.pretrained, self.hashed = pretrained, hashed
+        self.width = pretrained_width + hashed.width
+
+    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
+        states = self.pretrained(input_ids=inputs["pieces"], attention_mask=inputs["piece_mask"])[0]
+        positions = inputs["piece_positions"][:, :, None].expand(-1, -1, states.shape[2])
+        return torch.cat([states.gather(1, positions).float(), self.hashed(inputs)], dim=2)

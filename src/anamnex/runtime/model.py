@@ -1,0 +1,51 @@
+"""One model: documents in, annotated documents out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from anamnex.document import Document
+from anamnex.runtime.assembly import Assembler
+from anamnex.runtime.folder import TOKENIZER, Manifest, read_manifest
+from anamnex.runtime.onnx_scorer import OnnxScorer
+from anamnex.task.decoding import Decoder
+from anamnex.task.features import Featurizer, HashedFeatures
+from anamnex.task.given import GivenMentions
+from anamnex.task.recipe import Recipe
+from anamnex.task.task import Task
+from anamnex.task.wordpieces import WordpieceFeatures
+from anamnex.terms.coding import Coder
+from anamnex.text.sentences import find_breaks
+from anamnex.text.tokens import tokenize
+
+
+class Model:
+    def __init__(self, manifest: Manifest, task: Task, decoder: Decoder) -> None:
+        self.manifest, self.task, self.decoder = manifest, task, decoder
+        self._assembler = Assembler(task, manifest.calibration)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        manifest = read_manifest(folder)
+        task = Task(manifest.schema, manifest.layout, manifest.recipe)
+        return cls(manifest, task, Decoder(task, load_featurizer(folder, task.recipe), OnnxScorer(folder, task.recipe)))
+
+    def annotate(self, documents: Sequence[Document], *, keep_mentions: bool = False, coder: Coder | None = None) -> list[Document]:
+        tokens = tokenize([document.text for document in documents])
+        breaks = find_breaks(tokens)
+        if keep_mentions:
+            given = GivenMentions(documents, tokens, self.task)
+            given.protect(breaks)
+            findings, owners = given.select(self.decoder.find(tokens, breaks, given.amend))
+            kept = [mention for document in documents for mention in document.mentions]
+        else:
+            findings, kept = self.decoder.find(tokens, breaks), []
+            owners = tokens.texts_of(findings.spans.firsts)
+        return self._assembler.documents(documents, tokens, findings, owners, kept, coder)
+
+
+def load_featurizer(folder: Path, recipe: Recipe) -> Featurizer:
+    """Build a recipe's featurizer from the files that it keeps in a model folder."""
+    hashed = HashedFeatures(recipe.features.n_rows)
+    if recipe.features.pretrained:
+        return WordpieceFeatures((folder / TOKENIZER).read_text(encoding="utf-8"), hashed)
+    return hashed

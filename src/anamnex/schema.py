@@ -1,0 +1,88 @@
+"""What a model knows: its labels, the legal links between them, and the context fields."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from anamnex.document import ATTRIBUTE_LABELS, Document
+from anamnex.errors import InputError
+
+NEUTRAL_VALUES = ("present", "patient", "current", "positive")
+# The values that each of the standard cue labels stands for.
+CUE_VALUES = {
+    "negation": ("assertion", ("absent",)),
+    "uncertain": ("assertion", ("possible",)),
+    "conditional": ("assertion", ("conditional", "allergen")),
+    "generic": ("assertion", ("generic",)),
+    "subject": ("subject", ("family", "other")),
+}
+
+
+class Link(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):
+    label: str
+    source: str
+    target: str
+
+
+class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A context field: its values, and the labels that carry it."""
+
+    values: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+class Schema(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    entities: tuple[str, ...]
+    attributes: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    context: dict[str, Field] = {}
+
+    def __post_init__(self) -> None:
+        used = {label for link in self.links for label in (link.source, link.target)}
+        used.update(label for field in self.context.values() for label in field.labels)
+        if unknown := used - set(self.labels):
+            raise ValueError(f"'{min(unknown)}' is used but is not among the entities or attributes")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.entities + self.attributes
+
+    @property
+    def relations(self) -> tuple[str, ...]:
+        return tuple(sorted({link.label for link in self.links}))
+
+
+def infer_schema(documents: Iterable[Document]) -> Schema:
+    labels: Counter[str] = Counter()
+    links: set[Link] = set()
+    values: dict[str, Counter[str]] = defaultdict(Counter)
+    carriers: dict[str, set[str]] = defaultdict(set)
+    for document in documents:
+        label_of = {mention.id: mention.label for mention in document.mentions}
+        labels.update(label_of.values())
+        links.update(Link(r.label, label_of[r.source], label_of[r.target]) for r in document.relations)
+        for mention in document.mentions:
+            for name, value in mention.context.items():
+                values[name][value] += 1
+                carriers[name].add(mention.label)
+    targets = {link.target for link in links}
+    attributes = ({link.source for link in links} - targets) | (labels.keys() & set(ATTRIBUTE_LABELS))
+    return Schema(
+        entities=tuple(label for label, _ in labels.most_common() if label not in attributes),
+        attributes=tuple(sorted(attributes)),
+        links=tuple(sorted(links)),
+        context={name: Field(_neutral_first(values[name]), tuple(sorted(carriers[name]))) for name in sorted(values)},
+    )
+
+
+def read_schema(path: Path) -> Schema:
+    try:
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Schema)
+    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
+        raise InputError.at(path, f"{error}. A schema is a UTF-8 TOML file with entities, attributes and links.") from None
+
+
+def _neutral_first(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(values, key=lambda value: (value not in NEUTRAL_VALUES, value)))
