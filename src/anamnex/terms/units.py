@@ -3,7 +3,7 @@
 import re
 
 _REMARK = re.compile(
-    r" ?[(\[,;、↑↓→].*"
+    r" ?[(\[,;、・↑↓→].*"
     r"| (?:on|at|with|while|when|and|but|via|by|for|from|after|before|today|ra|room air|in (?=\w)|(?:ab)?normal|high|low"
     r"|elevated|positive|negative|(?:ir)?regular|oral(?:ly)?|rectal(?:ly)?|bilaterally|fasting)\b.*"
     r"|(?<=[%a-z]) [HL]$| H$"
@@ -19,7 +19,7 @@ _CJK_UNIT = (
 # A digit belongs to a unit only as an exponent, in H2O, or in a base such as /24 h or /1.73 m2.
 _PART = rf"(?:[a-zμ°º%‰]|(?<=m)\^?[23]|(?<=h)2(?=o)|(?<=log)10|{_CJK_UNIT})"
 _UNIT = re.compile(rf"(?:{_PART}|(?:/|per) ?(?:[\d.]+ ?(?=[^\d.])|[日天])?|[ ·.×-](?!\d))*+", re.IGNORECASE)
-_NO_UNIT = re.compile(r"(?:st|nd|rd|th|[ap]\.?m|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|plus|[-.])(?:\b|$)")
+_NO_UNIT = re.compile(r"(?:st|nd|rd|th|[ap]\.?m|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|plus|[-.])(?:\b|$)", re.IGNORECASE)
 
 
 def read_unit(rest: str) -> str | None:
@@ -28,7 +28,8 @@ def read_unit(rest: str) -> str | None:
     if re.match(r" ?(?:[,、→]|and|から) ?\d|-$", rest):
         raise ValueError("a second number, or a grade")
     prefix = ""
-    if power := _POWER.match(unit):
+    # Without a caret, "×105 mm" is a second dimension, while "×109/L" has lost its superscript.
+    if (power := _POWER.match(unit)) and not re.fullmatch(r"[x×*] ?\d+ ?(?:[cm]m|[毫厘]米)?", unit):
         prefix, unit = f"×10^{power[1]}", unit[power.end() :]
     if not _UNIT.fullmatch(unit) or (_NO_UNIT.match(unit) and unit != "pm"):
         raise ValueError("not a unit")

@@ -1,0 +1,68 @@
+"""Keep built indexes in the user's cache folder, as plain arrays. They hold terms of dictionaries, never of notes."""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+import numpy as np
+import platformdirs
+
+from anamnex.errors import InputError
+from anamnex.terms.icd10cm import tabular_path
+from anamnex.terms.index import Index
+from anamnex.terms.similarity import Grams
+
+MAX_FILES = 12
+_ARRAYS = ("term_concepts", "term_categories")
+
+
+def cached_index(lang: str, dictionary: Path | None, build: Callable[[], Index]) -> Index:
+    """Load the index for these sources, or build it and try to keep it."""
+    folder = Path(os.environ.get("ANAMNEX_CACHE") or platformdirs.user_cache_path("anamnex")) / "terms"
+    path = folder / f"{lang}-{_fingerprint(lang, dictionary)}.npz"
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return _load(path)
+    index = build()
+    with suppress(OSError):
+        _save(index, path)
+    return index
+
+
+def _fingerprint(lang: str, dictionary: Path | None) -> str:
+    package = Path(__file__).parent
+    digest = hashlib.sha256(tabular_path().name.encode() if lang == "en" else b"")
+    for source in sorted([*package.glob("*.py"), *package.glob("lists/*.tsv")]):
+        digest.update(source.read_bytes())
+    if dictionary:
+        try:
+            digest.update(os.fsencode(dictionary.name) + dictionary.read_bytes())
+        except OSError as error:
+            raise InputError.at(dictionary, f"{error.strerror}. Give the path of a dictionary file.") from None
+    return digest.hexdigest()[:20]
+
+
+def _load(path: Path) -> Index:
+    with np.load(path, allow_pickle=False) as arrays:
+        return Index(
+            **msgspec.msgpack.decode(arrays["tables"].data),
+            **{name: arrays[name] for name in _ARRAYS},
+            grams=Grams(*(arrays[name] for name in Grams._fields)),
+        )
+
+
+def _save(index: Index, path: Path) -> None:
+    tables = index._asdict()
+    arrays: dict[str, Any] = tables.pop("grams")._asdict() | {name: tables.pop(name) for name in _ARRAYS}
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch) / path.name
+        np.savez(draft, tables=np.frombuffer(msgspec.msgpack.encode(tables), np.uint8), **arrays)
+        draft.replace(path)
+    for stale in sorted(path.parent.glob("*.npz"), key=lambda file: file.stat().st_mtime)[:-MAX_FILES]:
+        stale.unlink(missing_ok=True)

@@ -1,0 +1,109 @@
+"""Code a finding by its body site: "swelling of the left calf", 右肺上叶结节, お腹が痛い."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from anamnex.text.language import LANGUAGES
+from anamnex.terms.lists import NO_CODE, read_list, split_terms
+from anamnex.terms.spelling import Units, load_spelling, plain
+
+
+class Site(NamedTuple):
+    name: str
+    lineage: tuple[str, ...]  # its own id, then those of the sites that it is part of
+
+
+class Finding(NamedTuple):
+    name: str
+    codes: dict[str, str]  # by site id
+
+
+class SiteGrammar:
+    """Reads a term as sites, one finding and modifiers, from `lists/sites.tsv` and `lists/findings.tsv`."""
+
+    def __init__(self, lang: str) -> None:
+        spelling, column = load_spelling(lang), LANGUAGES.index(lang)
+        self._separator = spelling.separator
+        words: list[tuple[list[str], Site | Finding | None]] = [(spelling.modifiers, None)]
+        rows = read_list("sites")
+        parents = {row[0]: row[1].split() for row in rows}
+        for site_id, _, *cells in rows:
+            if names := split_terms(cells[column]):
+                words.append((names, Site(names[0], _lineage(site_id, parents))))
+        for *cells, table in read_list("findings"):
+            names = split_terms(cells[column])
+            pairs = (cell.split(":") for cell in table.split())
+            words.append((names, Finding(names[0], {site: code.split("/")[-(lang == "en")] for site, code in pairs})))
+        self._words = {units: meaning for names, meaning in words for name in names if (units := spelling.units(plain(name)))}
+        self._longest = {units[0]: len(units) for units in sorted(self._words, key=len)}
+
+    def code(self, units: Units) -> tuple[str, str] | None:
+        """The code and a name for a term that is wholly a finding, its site and modifiers."""
+        site, finding, position = None, None, 0
+        for position, meaning in self._read(units):  # noqa: B007
+            if isinstance(meaning, Finding):
+                if finding not in (None, meaning):
+                    return None
+                finding = meaning
+            # The last site is the head ("axillary lymph node"), unless it only widens one before it ("knee joint").
+            elif meaning and not (site and meaning.lineage[0] in site.lineage):
+                site = meaning
+        if position < len(units) or not site or not finding:
+            return None
+        code = next((finding.codes[part] for part in site.lineage if part in finding.codes), NO_CODE)
+        return code, f"{site.name}{self._separator}{finding.name}"
+
+    def cores(self, units: Units) -> Iterator[Units]:
+        """What is left of a term as sites and modifiers are taken off its ends, longest first."""
+        starts = [0]
+        for position, meaning in self._read(units):
+            if isinstance(meaning, Finding):
+                break
+            starts.append(position)
+        ends = [len(units)]
+        for end in range(len(units) - 1, 0, -1):
+            if any(self._is_detail(units[end:later]) for later in ends):
+                ends.append(end)
+            elif ends[-1] - end > 3:
+                break
+        spans = [(start - end, start, end) for start in starts for end in ends if start < end]
+        for _, start, end in sorted(spans)[1:]:
+            core = units[start:end]
+            # A finding means something else at each site, so it may lose modifiers but no site.
+            if not (self.is_finding(core) and (self.has_site(units[:start]) or self.has_site(units[end:]))):
+                yield core
+
+    def is_finding(self, units: Units) -> bool:
+        return isinstance(self._words.get(units), Finding)
+
+    def has_site(self, units: Units) -> bool:
+        return any(isinstance(meaning, Site) for _, meaning in self._read(units))
+
+    def _is_detail(self, units: Units) -> bool:
+        # A site that ends a Chinese or Japanese term is seldom a detail of it.
+        return (meaning := self._words.get(units, False)) is None or (isinstance(meaning, Site) and bool(self._separator))
+
+    def _read(self, units: Units) -> Iterator[tuple[int, Site | Finding | None]]:
+        """The end and meaning of each longest known word from the left, up to the first unknown one."""
+        start, words = 0, self._words
+        while start < len(units):
+            for end in range(min(start + self._longest.get(units[start], 0), len(units)), start, -1):
+                if units[start:end] in words:
+                    yield end, words[units[start:end]]
+                    start = end
+                    break
+            else:
+                return
+
+
+@cache
+def load_grammar(lang: str) -> SiteGrammar:
+    return SiteGrammar(lang)
+
+
+def _lineage(site_id: str, parents: dict[str, list[str]]) -> tuple[str, ...]:
+    lineage = [site_id]
+    for part in lineage:
+        lineage += [parent for parent in parents[part] if parent not in lineage]
+    return tuple(sorted(lineage, key=lambda part: (part == "any", part == "surface")))
