@@ -161,7 +161,11 @@ def main(paths: list[str]) -> int:
             counts.update(notes=1, words=len(note["text"].split()), characters=len(note["text"]))
             for mention in note["mentions"]:
                 counts[mention["label"]] += 1
-                counts.update(f"={value}" for value in mention.values() if isinstance(value, str) and value in FLAG_FIELDS and value != mention["label"])
+                counts.update(
+                    f"={value}"
+                    for value in mention.values()
+                    if isinstance(value, str) and value in FLAG_FIELDS and value != mention["label"]
+                )
     print(", ".join(f"{name} {count}" for name, count in counts.most_common()))
     return 1 if n_faults else 0
 

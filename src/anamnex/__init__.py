@@ -25,7 +25,9 @@ __all__ = [
 ]
 
 
-def load(model: str | Path | None = None, *, lang: str | None = None, dictionary: str | Path | None = None) -> "Extractor":
+def load(
+    model: str | Path | None = None, *, lang: str | None = None, dictionary: str | Path | None = None
+) -> "Extractor":
     """Return an extractor: the bundled models by default, or the one with this name (`en`, `zh`, `ja`) or folder.
 
     Without `lang`, each note's language is detected. `dictionary` is a table of terms and ICD-10 codes.

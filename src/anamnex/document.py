@@ -123,7 +123,9 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         # No text: a repr ends up in logs and tracebacks.
-        return f"Document(id={self.id!r}, lang={self.lang!r}, {len(self.text)} characters, {len(self.mentions)} mentions)"
+        return (
+            f"Document(id={self.id!r}, lang={self.lang!r}, {len(self.text)} characters, {len(self.mentions)} mentions)"
+        )
 
     @property
     def entities(self) -> list[Entity]:
@@ -149,7 +151,13 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
         mentions: Any = self.mentions
         if any(mention.fields for mention in mentions):
             mentions = [_with_flat_fields(mention) for mention in mentions]
-        record = {"id": self.id, "lang": self.lang, "text": self.text, "mentions": mentions, "relations": self.relations}
+        record = {
+            "id": self.id,
+            "lang": self.lang,
+            "text": self.text,
+            "mentions": mentions,
+            "relations": self.relations,
+        }
         optional = {"unlabelled": self.unlabelled, "meta": self.meta, "error": self.error}
         return _ENCODER.encode(record | {name: value for name, value in optional.items() if value})
 
@@ -208,5 +216,9 @@ def _with_flat_fields(mention: Mention) -> dict[str, Any]:
 def _with_nested_fields(record: Any, number: int) -> Any:
     if not isinstance(record, dict):
         return record
-    fields = {name: value for name, value in record.items() if name not in Mention.__struct_fields__ and isinstance(value, str)}
+    fields = {
+        name: value
+        for name, value in record.items()
+        if name not in Mention.__struct_fields__ and isinstance(value, str)
+    }
     return {"fields": fields or None} | record | {"id": str(record.get("id", f"T{number}"))}

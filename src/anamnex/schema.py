@@ -81,7 +81,9 @@ def read_schema(path: Path) -> Schema:
     try:
         return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Schema)
     except (OSError, UnicodeError, msgspec.MsgspecError) as error:
-        raise InputError.at(path, f"{error}. A schema is a UTF-8 TOML file with entities, attributes and links.") from None
+        raise InputError.at(
+            path, f"{error}. A schema is a UTF-8 TOML file with entities, attributes and links."
+        ) from None
 
 
 def _neutral_first(values: Iterable[str]) -> tuple[str, ...]:

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from anamnex.cli.compare import compare
+from anamnex.cli.train import train
+from anamnex.cli.vectors import vectors
 from anamnex.errors import AnamnexError
 
 app = typer.Typer(
@@ -14,6 +17,9 @@ app = typer.Typer(
     # Rich tracebacks print local variables, and those hold notes.
     pretty_exceptions_enable=False,
 )
+app.command()(train)
+app.command()(compare)
+app.command()(vectors)
 
 
 def _print_version(wanted: bool) -> None:

@@ -111,6 +111,17 @@ def score(gold: Sequence[Document], predicted: Iterable[Document]) -> dict[str, 
     return {name: Tally.total(rows[name]) for name in sorted(rows)}
 
 
+def overall(scores: dict[str, Tally]) -> float:
+    """One figure to choose models by: the mean F1 of mentions, links and context values, as far as they are judged."""
+    parts = [scores[name] for name in ("mentions", "relations") if name in scores]
+    context = [
+        tally for name, tally in scores.items() if name.partition("/")[0] not in ("mentions", "overlap", "relations")
+    ]
+    if any(tally.predicted for tally in context):
+        parts.append(Tally.total(context))
+    return sum(part.f1 for part in parts) / len(parts)
+
+
 def key_of(mention: Mention) -> MentionKey:
     return mention.label, mention.spans
 
@@ -121,7 +132,9 @@ def overlaps(spans: Sequence[Span], others: Sequence[Span]) -> bool:
 
 def _links(document: Document, mentions: Iterable[Mention]) -> set[LinkKey]:
     keys = {mention.id: key_of(mention) for mention in mentions}
-    return {(r.label, keys[r.source], keys[r.target]) for r in document.relations if r.source in keys and r.target in keys}
+    return {
+        (r.label, keys[r.source], keys[r.target]) for r in document.relations if r.source in keys and r.target in keys
+    }
 
 
 def _n_overlapping(gold: set[MentionKey], predicted: set[MentionKey]) -> int:

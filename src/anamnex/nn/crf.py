@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 
-def crf_loss(emissions: Tensor, transitions: Tensor, allowed: Tensor, lengths: Tensor, legal: tuple[NDArray, ...]) -> Tensor:
+def crf_loss(
+    emissions: Tensor, transitions: Tensor, allowed: Tensor, lengths: Tensor, legal: tuple[NDArray, ...]
+) -> Tensor:
     """Minus the log probability, summed over rows, of the legal paths that use only `allowed` tags.
 
     With one allowed tag a token this is the usual loss; with more, it sums over what a corpus leaves unlabelled.
@@ -34,7 +36,8 @@ class _CrfLoss(torch.autograd.Function):
             for w in (weights, weights * allowed)
         )
         loss, *ctx.gradients = (
-            torch.as_tensor(a - b, dtype=emissions.dtype, device=emissions.device) for a, b in zip(every, wanted, strict=True)
+            torch.as_tensor(a - b, dtype=emissions.dtype, device=emissions.device)
+            for a, b in zip(every, wanted, strict=True)
         )
         return loss
 

@@ -1,8 +1,12 @@
 """Token inputs to vectors `[row, column, width]`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
+from anamnex.task.columns import COLUMN_ROWS
 from anamnex.task.features import GROUP_SIZE, N_GROUPS, SHAPE
 
 # Saved tables are int8, in steps of this size.
@@ -12,7 +16,7 @@ TABLE_STEP = 1 / 64
 class HashedEmbedder(nn.Module):
     def __init__(self, *, n_rows: int, row_width: int, word_dropout_prob: float) -> None:
         super().__init__()
-        self.width = N_GROUPS * row_width
+        self.width: int = N_GROUPS * row_width
         self.word_dropout_prob = word_dropout_prob
         self.table = nn.Parameter(torch.randn(n_rows, row_width) * 0.05)
 
@@ -22,10 +26,11 @@ class HashedEmbedder(nn.Module):
             rows = self._disguise(rows)
         if "table" in inputs:
             # An exported network is handed its int8 table, which workers then share through one memory map.
-            vectors = inputs["table"][rows].float().unflatten(2, (N_GROUPS, GROUP_SIZE)).sum(dim=3) * TABLE_STEP
-            return vectors.flatten(2)
-        bags = nn.functional.embedding_bag(rows.reshape(-1, GROUP_SIZE).long(), self.table, mode="sum", sparse=True)
-        return bags.view(*rows.shape[:2], self.width)
+            vectors = inputs["table"][rows].float().view(-1, GROUP_SIZE, inputs["table"].shape[1])
+            bags = vectors.sum(dim=1) * TABLE_STEP
+        else:
+            bags = nn.functional.embedding_bag(rows.reshape(-1, GROUP_SIZE).long(), self.table, mode="sum", sparse=True)
+        return bags.view(rows.shape[0], rows.shape[1], self.width)
 
     def _disguise(self, rows: Tensor) -> Tensor:
         """Swap some rows for random ones, which is how an unseen word looks once hashed."""
@@ -35,13 +40,28 @@ class HashedEmbedder(nn.Module):
         return torch.where(swapped & (rows > 0), torch.randint_like(rows, 1, len(self.table)), rows)
 
 
+class ColumnEmbedder(nn.Module):
+    """One embedding a column (word, part of speech, character type, ICD-10 code), set side by side."""
+
+    def __init__(self, widths: Mapping[Any, int], *, n_word_rows: int) -> None:
+        super().__init__()
+        self.width = sum(widths.values())
+        sizes = COLUMN_ROWS | {"word": n_word_rows}
+        self.columns = nn.ModuleDict({name: nn.Embedding(sizes[name], width) for name, width in widths.items()})
+        for weight in self.parameters():
+            nn.init.normal_(weight, std=0.1)
+
+    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
+        return torch.cat([embedding(inputs[name]) for name, embedding in self.columns.items()], dim=2)
+
+
 class PretrainedEmbedder(nn.Module):
     """A Hugging Face encoder's state at each token's first piece, beside the hashed vector that knows of line breaks."""
 
-    def __init__(self, pretrained: nn.Module, hashed: HashedEmbedder, *, pretrained_width: int) -> None:
+    def __init__(self, pretrained: Any, hashed: HashedEmbedder) -> None:
         super().__init__()
         self.pretrained, self.hashed = pretrained, hashed
-        self.width = pretrained_width + hashed.width
+        self.width = pretrained.config.hidden_size + hashed.width
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
         states = self.pretrained(input_ids=inputs["pieces"], attention_mask=inputs["piece_mask"])[0]

@@ -6,17 +6,20 @@ import torch
 from torch import Tensor, nn
 
 
-class RowDropout(nn.Module):
-    """Drops the same features all along a row: as good as dropping each anew, for a sliver of the random numbers."""
+class Dropout(nn.Module):
+    """`by_row` drops the same features all along a row, which needs a sliver of the random numbers."""
 
-    def __init__(self, prob: float) -> None:
+    def __init__(self, prob: float, *, by_row: bool) -> None:
         super().__init__()
-        self.prob = prob
+        self.prob, self.by_row = prob, by_row
 
     def forward(self, states: Tensor) -> Tensor:
         if not self.training:
             return states
-        kept = torch.rand(states.shape[0], 1, states.shape[2], device=states.device) >= self.prob
+        kept = (
+            torch.rand(states.shape[0], 1 if self.by_row else states.shape[1], states.shape[2], device=states.device)
+            >= self.prob
+        )
         return states * (kept.to(states.dtype) / (1 - self.prob))
 
 
@@ -25,8 +28,7 @@ class DilatedConvolutions(nn.Module):
 
     def __init__(self, *, input_width: int, width: int, dilations: Sequence[int], dropout_prob: float) -> None:
         super().__init__()
-        self.width = width
-        self.dropout = RowDropout(dropout_prob / 2)
+        self.dropout = Dropout(dropout_prob / 2, by_row=True)
         self.entry = nn.Conv2d(input_width, width, 1)
         self.layers = nn.ModuleList(nn.Conv2d(width, width, (1, 3), padding=(0, d), dilation=(1, d)) for d in dilations)
 
@@ -44,7 +46,6 @@ class DilatedConvolutions(nn.Module):
 class BiLstm(nn.Module):
     def __init__(self, *, input_width: int, hidden_width: int, n_layers: int) -> None:
         super().__init__()
-        self.width = 2 * hidden_width
         self.lstm = nn.LSTM(input_width, hidden_width, n_layers, batch_first=True, bidirectional=True)
 
     def forward(self, vectors: Tensor) -> Tensor:

@@ -3,57 +3,86 @@
 import torch
 from torch import Tensor, nn
 
-from anamnex.nn.embedders import HashedEmbedder, PretrainedEmbedder
-from anamnex.nn.encoders import BiLstm, DilatedConvolutions, RowDropout
+from anamnex.nn.embedders import ColumnEmbedder, HashedEmbedder, PretrainedEmbedder
+from anamnex.nn.encoders import BiLstm, DilatedConvolutions, Dropout
 from anamnex.nn.heads import PairHeads
+from anamnex.nn.path_linkers import PathLinker
+from anamnex.task.recipe import Recipe
 from anamnex.task.task import Task
 
 
 class Network(nn.Module):
     def __init__(self, task: Task, pretrained: nn.Module | None = None) -> None:
         super().__init__()
-        features, encoder, training = task.recipe.features, task.recipe.encoder, task.recipe.training
-        hashed = HashedEmbedder(
-            n_rows=features.n_rows, row_width=features.row_width, word_dropout_prob=training.word_dropout_prob
-        )
-        self.embedder = (
-            PretrainedEmbedder(pretrained, hashed, pretrained_width=pretrained.config.hidden_size)  # type: ignore[union-attr,arg-type]
-            if pretrained
-            else hashed
-        )
-        width = self.embedder.width
-        self.encoder = nn.Sequential(RowDropout(training.dropout_prob))
-        if encoder.dilations:
-            convolutions = DilatedConvolutions(
-                input_width=width, width=encoder.conv_width, dilations=encoder.dilations, dropout_prob=training.dropout_prob
-            )
-            self.encoder.append(convolutions)
-            width = convolutions.width
-        if encoder.n_lstm_layers:
-            lstm = BiLstm(input_width=width, hidden_width=encoder.lstm_width, n_layers=encoder.n_lstm_layers)
-            self.encoder.append(lstm)
-            width = lstm.width
-        self.encoder.append(RowDropout(training.dropout_prob))
-        self.emissions = nn.Linear(width, task.tag_offsets[-1])
+        recipe = task.recipe
+        self.embedder = _embedder(recipe, pretrained)
+        self.encoder, width = _encoder(recipe, self.embedder.width)
+        self.linker_encoder = None
+        if not recipe.linker.shares_encoder:
+            self.linker_encoder = nn.Sequential(_embedder(recipe, pretrained), _encoder(recipe, self.embedder.width)[0])
+        hidden_width = recipe.tagger.hidden_width
+        self.hidden = nn.Sequential(nn.Linear(width, hidden_width), nn.Tanh()) if hidden_width else nn.Identity()
+        self.emissions = nn.Linear(hidden_width or width, task.tag_offsets[-1])
         self.transitions = nn.ParameterList(torch.zeros(len(tags), len(tags)) for tags in task.tag_sets)
-        self.heads = PairHeads(
-            state_width=width,
-            hidden_width=task.recipe.linker.hidden_width,
-            n_kinds=len(task.kinds),
-            n_relations=len(task.relations),
-            n_values=task.value_offsets[-1],
-        )
+        self.heads = _heads(task, width)
 
     @property
-    def table(self) -> nn.Parameter:
-        return getattr(self.embedder, "hashed", self.embedder).table
+    def device(self) -> torch.device:
+        return self.emissions.weight.device
+
+    @property
+    def table(self) -> nn.Parameter | None:
+        return getattr(getattr(self.embedder, "hashed", self.embedder), "table", None)
+
+    def set_dropout(self, prob: float) -> None:
+        for module in self.modules():
+            if isinstance(module, Dropout):
+                module.prob = prob
 
     def forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """Return states `[row, column, width]` and emissions `[row, column, tag]`."""
-        with torch.autocast(self.table.device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(self.table.device)):
-            states = self.encoder(self.embedder(inputs))
-        states = states.float()
-        return states, self.emissions(states)
+        """Return the states that the heads read, `[row, column, width]`, and emissions, `[row, column, tag]`."""
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(self.device)):
+            states = self.encoder(self.embedder(inputs)).float()
+            linker_states = self.linker_encoder(inputs).float() if self.linker_encoder else states
+        return linker_states, self.emissions(self.hidden(states))
+
+
+def _embedder(recipe: Recipe, pretrained: nn.Module | None) -> ColumnEmbedder | HashedEmbedder | PretrainedEmbedder:
+    features = recipe.features
+    if features.columns:
+        return ColumnEmbedder(features.columns, n_word_rows=features.n_rows)
+    hashed = HashedEmbedder(
+        n_rows=features.n_rows, row_width=features.row_width, word_dropout_prob=recipe.training.word_dropout_prob
+    )
+    return PretrainedEmbedder(pretrained, hashed) if pretrained else hashed
+
+
+def _encoder(recipe: Recipe, width: int) -> tuple[nn.Sequential, int]:
+    settings, prob, by_row = recipe.encoder, recipe.training.dropout_prob, not recipe.features.columns
+    layers = nn.Sequential(Dropout(prob, by_row=by_row))
+    if settings.dilations:
+        layers.append(
+            DilatedConvolutions(
+                input_width=width, width=settings.conv_width, dilations=settings.dilations, dropout_prob=prob
+            )
+        )
+        width = settings.conv_width
+    if settings.n_lstm_layers:
+        layers.append(BiLstm(input_width=width, hidden_width=settings.lstm_width, n_layers=settings.n_lstm_layers))
+        width = 2 * settings.lstm_width
+    return layers.append(Dropout(prob, by_row=by_row)), width
+
+
+def _heads(task: Task, state_width: int) -> PairHeads | PathLinker | None:
+    linker = task.recipe.linker
+    shared = {"state_width": state_width, "hidden_width": linker.hidden_width, "n_relations": len(task.relations)}
+    if linker.kind == "pairs":
+        return PairHeads(n_kinds=len(task.kinds), n_values=task.value_offsets[-1], **shared)
+    if linker.kind in ("between", "tree"):
+        return PathLinker(
+            tree=linker.kind == "tree", tag_width=linker.tag_width, n_tags=len(task.tag_sets[0]), **shared
+        )
+    return None
 
 
 def _has_bfloat16(device: torch.device) -> bool:

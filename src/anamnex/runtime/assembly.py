@@ -25,7 +25,13 @@ class Assembler:
         self._relations = np.array(task.relations, object)
 
     def documents(
-        self, inputs: Sequence[Document], tokens: Tokens, findings: Findings, owners: Indices, given: Sequence[Mention], coder: Coder | None
+        self,
+        inputs: Sequence[Document],
+        tokens: Tokens,
+        findings: Findings,
+        owners: Indices,
+        given: Sequence[Mention],
+        coder: Coder | None,
     ) -> list[Document]:
         """`owners` is each mention's document. The first mentions stand for `given` ones, whose id, label and spans they take."""
         labels = self._labels[findings.spans.kinds]
@@ -41,7 +47,9 @@ class Assembler:
             quantities[index] = parse_quantity(texts[index])
         codes = _codes(coder, findings, labels, texts) if coder else repeat(())
         standard, own = self._context(findings.values)
-        mentions = list(map(Mention, ids.tolist(), labels.tolist(), spans, texts, scores, *standard, codes, quantities, own))
+        mentions = list(
+            map(Mention, ids.tolist(), labels.tolist(), spans, texts, scores, *standard, codes, quantities, own)
+        )
 
         links = findings.links
         link_scores = _probabilities(links.margins, self._calibration.links)
@@ -50,7 +58,10 @@ class Assembler:
         return [
             Document(id=d.id, lang=d.lang, text=d.text, meta=d.meta, mentions=its_mentions, relations=its_relations)
             for d, its_mentions, its_relations in zip(
-                inputs, _grouped(mentions, owners, len(inputs)), _grouped(relations, owners[links.targets], len(inputs)), strict=True
+                inputs,
+                _grouped(mentions, owners, len(inputs)),
+                _grouped(relations, owners[links.targets], len(inputs)),
+                strict=True,
             )
         ]
 
@@ -60,10 +71,14 @@ class Assembler:
         is_negative = np.zeros(len(values), bool)
         for (name, field), column in zip(self._schema.context.items(), values.T, strict=True):
             columns[name] = np.array([*field.values, None], object)[column].tolist()
-            is_negative |= np.array([value in NEGATIVE_CONTEXT.get(name, ()) for value in field.values] + [False])[column]
+            is_negative |= np.array([value in NEGATIVE_CONTEXT.get(name, ()) for value in field.values] + [False])[
+                column
+            ]
         if "assertion" in columns and "modality" not in columns:
             is_judged = values[:, list(columns).index("assertion")] != NO_VALUE
-            columns["modality"] = np.array([None, "positive", "negative"], object)[is_judged * (1 + is_negative)].tolist()
+            columns["modality"] = np.array([None, "positive", "negative"], object)[
+                is_judged * (1 + is_negative)
+            ].tolist()
         standard = [columns.pop(name, repeat(None)) for name in CONTEXT_FIELDS]
         if not columns:
             return standard, repeat(None)
@@ -81,7 +96,9 @@ def _spans_and_texts(tokens: Tokens, findings: Findings, owners: Indices, n_give
     starts, ends, offsets = tokens.starts[found.firsts], tokens.ends[found.lasts], tokens.text_offsets[owners]
     whole = "".join(tokens.texts)
     texts = [whole[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    spans: list[tuple[Span, ...]] = list(zip(zip((starts - offsets).tolist(), (ends - offsets).tolist(), strict=True), strict=False))
+    spans: list[tuple[Span, ...]] = list(
+        zip(zip((starts - offsets).tolist(), (ends - offsets).tolist(), strict=True), strict=False)
+    )
     for index in np.flatnonzero(np.fromiter((f is not None for f in found.fragments), bool, len(spans))).tolist():
         firsts, lasts = found.fragments[index].T
         starts, ends = tokens.starts[firsts] - offsets[index], tokens.ends[lasts] - offsets[index]
@@ -122,4 +139,6 @@ def _codes(coder: Coder, findings: Findings, labels: NDArray[np.object_], texts:
 def _grouped(items: list[Any], owners: Indices, n_documents: int) -> list[tuple[Any, ...]]:
     order = np.argsort(owners, kind="stable")
     ordered = tuple(map(items.__getitem__, order.tolist()))
-    return [ordered[low:high] for low, high in pairwise(owners[order].searchsorted(np.arange(n_documents + 1)).tolist())]
+    return [
+        ordered[low:high] for low, high in pairwise(owners[order].searchsorted(np.arange(n_documents + 1)).tolist())
+    ]

@@ -24,7 +24,9 @@ CHUNK_CHARACTERS, CHUNK_NOTES = 400_000, 2000
 class Extractor:
     """Finds entities and their attributes. It can be pickled, and shared between threads."""
 
-    def __init__(self, model: str | Path | None = None, *, lang: str | None = None, dictionary: str | Path | None = None) -> None:
+    def __init__(
+        self, model: str | Path | None = None, *, lang: str | None = None, dictionary: str | Path | None = None
+    ) -> None:
         if lang not in (None, *LANGUAGES):
             raise InputError(f"'{lang}' is not a supported language. Choose among {', '.join(LANGUAGES)}.")
         self.lang = lang
@@ -49,7 +51,9 @@ class Extractor:
         A note that cannot be analysed raises InputError, or with `errors="keep"` comes back empty with its `error` set.
         """
         if isinstance(notes, str):
-            raise InputError("pipe takes many notes, and was given one string. Call the extractor itself, or pass a list.")
+            raise InputError(
+                "pipe takes many notes, and was given one string. Call the extractor itself, or pass a list."
+            )
         for chunk in chunked(_as_document(note, number) for number, note in enumerate(notes, 1)):
             for document in self.annotate(chunk, keep_mentions=keep_mentions):
                 if document.error and errors == "raise":
@@ -112,6 +116,8 @@ def _as_document(note: Note, number: int) -> Document:
     if note is None or (isinstance(note, float) and math.isnan(note)) or type(note).__name__ == "NAType":
         return Document(id=str(number), text="")
     if not isinstance(note, Document | Mapping):
-        raise InputError(f"note {number} is of type {type(note).__name__}. Give a string, a Document or a dict with 'text'.")
+        raise InputError(
+            f"note {number} is of type {type(note).__name__}. Give a string, a Document or a dict with 'text'."
+        )
     document = note.checked() if isinstance(note, Document) else Document.from_dict(note)
     return document if document.id else document.replace(id=str(number))

@@ -16,6 +16,7 @@ BUNDLED = Path(__file__).parents[1] / "models"
 MANIFEST = "manifest.json"
 TABLE, ENCODER, HEADS, TRANSITIONS = "table.npy", "encoder.onnx", "heads.onnx", "transitions.npz"
 WEIGHTS, TOKENIZER, PRETRAINED_CONFIG = "weights.safetensors", "tokenizer.json", "pretrained.json"
+LEXICON, SPARSE_WEIGHTS = "lexicon.npy", "sparse.npz"
 
 
 class Source(msgspec.Struct, frozen=True):

@@ -5,17 +5,19 @@ from pathlib import Path
 
 from anamnex.document import Document
 from anamnex.runtime.assembly import Assembler
-from anamnex.runtime.folder import TOKENIZER, Manifest, read_manifest
+from anamnex.runtime.folder import LEXICON, TOKENIZER, Manifest, read_manifest
 from anamnex.runtime.onnx_scorer import OnnxScorer
+from anamnex.runtime.sparse_scorer import SparseScorer
+from anamnex.task.columns import ColumnFeatures
 from anamnex.task.decoding import Decoder
 from anamnex.task.features import Featurizer, HashedFeatures
 from anamnex.task.given import GivenMentions
-from anamnex.task.recipe import Recipe
+from anamnex.task.lexicon import Lexicon
 from anamnex.task.task import Task
+from anamnex.task.windows import WindowFeatures
 from anamnex.task.wordpieces import WordpieceFeatures
 from anamnex.terms.coding import Coder
 from anamnex.text.sentences import find_breaks
-from anamnex.text.tokens import tokenize
 
 
 class Model:
@@ -27,10 +29,13 @@ class Model:
     def load(cls, folder: Path) -> "Model":
         manifest = read_manifest(folder)
         task = Task(manifest.schema, manifest.layout, manifest.recipe)
-        return cls(manifest, task, Decoder(task, load_featurizer(folder, task.recipe), OnnxScorer(folder, task.recipe)))
+        scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task.recipe)
+        return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
 
-    def annotate(self, documents: Sequence[Document], *, keep_mentions: bool = False, coder: Coder | None = None) -> list[Document]:
-        tokens = tokenize([document.text for document in documents])
+    def annotate(
+        self, documents: Sequence[Document], *, keep_mentions: bool = False, coder: Coder | None = None
+    ) -> list[Document]:
+        tokens = self.task.tokenize([document.text for document in documents])
         breaks = find_breaks(tokens)
         if keep_mentions:
             given = GivenMentions(documents, tokens, self.task)
@@ -43,9 +48,14 @@ class Model:
         return self._assembler.documents(documents, tokens, findings, owners, kept, coder)
 
 
-def load_featurizer(folder: Path, recipe: Recipe) -> Featurizer:
+def load_featurizer(folder: Path, manifest: Manifest) -> Featurizer:
     """Build a recipe's featurizer from the files that it keeps in a model folder."""
-    hashed = HashedFeatures(recipe.features.n_rows)
-    if recipe.features.pretrained:
+    features, lang = manifest.recipe.features, manifest.languages[0]
+    if features.window:
+        return WindowFeatures(features.window, lang)
+    if features.columns:
+        return ColumnFeatures(features, lang, Lexicon.load(folder / LEXICON) if "icd" in features.columns else None)
+    hashed = HashedFeatures(features.n_rows)
+    if features.pretrained:
         return WordpieceFeatures((folder / TOKENIZER).read_text(encoding="utf-8"), hashed)
     return hashed

@@ -21,11 +21,15 @@ class OnnxScorer:
         self.batch_tokens = 1 if recipe.features.pretrained else _BATCH_TOKENS
         with np.load(folder / TRANSITIONS) as arrays:
             self.transitions = list(arrays.values())
-        self._table = np.asarray(np.load(folder / TABLE, mmap_mode="r"))
-        self._encoder, self._heads = _Graph(folder / ENCODER), _Graph(folder / HEADS)
+        self._constants = (
+            {} if recipe.features.columns else {"table": np.asarray(np.load(folder / TABLE, mmap_mode="r"))}
+        )
+        self._encoder = _Graph(folder / ENCODER)
+        if (folder / HEADS).exists():
+            self._heads = _Graph(folder / HEADS)
 
     def encode(self, inputs: Inputs) -> tuple[NDArray, NDArray]:
-        return self._encoder.run(inputs | {"table": self._table})
+        return self._encoder.run(inputs | self._constants)
 
     def judge(self, inputs: Inputs) -> tuple[NDArray, NDArray]:
         return self._heads.run(inputs)

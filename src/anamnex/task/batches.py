@@ -40,14 +40,20 @@ class Batch(NamedTuple):
         rows = np.repeat(np.arange(len(counts)), counts)
         chosen = np.arange(len(rows)) + (highs - counts.cumsum())[rows]
         shifts = rows * self.width - self.starts[rows]
-        return chosen, firsts[chosen] + shifts, np.minimum(lasts[chosen], (self.starts + self.lengths - 1)[rows]) + shifts
+        return (
+            chosen,
+            firsts[chosen] + shifts,
+            np.minimum(lasts[chosen], (self.starts + self.lengths - 1)[rows]) + shifts,
+        )
 
 
-def make_batches(starts: Indices, lengths: Indices, batch_tokens: int) -> Iterator[Batch]:
+def make_batches(
+    starts: Indices, lengths: Indices, batch_tokens: int, batch_rows: int | None = None
+) -> Iterator[Batch]:
     widths = (lengths // WIDTH_STEP + 1) * WIDTH_STEP
     for width in sorted(set(widths.tolist())):
         members = np.flatnonzero(widths == width)
-        n_rows = max(batch_tokens // width, 1)
+        n_rows = batch_rows or max(batch_tokens // width, 1)
         for first in range(0, len(members), n_rows):
             rows = members[first : first + n_rows]
             yield Batch(starts[rows], lengths[rows], width)

@@ -11,9 +11,10 @@ from anamnex.task.batches import Batch, make_batches
 from anamnex.task.cues import LOWEST_CUE_MARGIN, CueRules
 from anamnex.task.features import Featurizer, Inputs
 from anamnex.task.findings import NO_VALUE, Findings, Links, Spans
+from anamnex.task.paths import nearest_links
 from anamnex.task.task import NO_LINK, Task
 from anamnex.task.viterbi import BEAM, IMPOSSIBLE, best_paths, read_spans
-from anamnex.text.sentences import Breaks, cut_passages
+from anamnex.text.sentences import Breaks
 from anamnex.text.tokens import Tokens
 
 
@@ -32,7 +33,7 @@ class Scorer(Protocol):
 
 class Decoder:
     def __init__(self, task: Task, featurizer: Featurizer, scorer: Scorer) -> None:
-        self._task, self._featurizer, self._scorer = task, featurizer, scorer
+        self._task, self.featurizer, self.scorer = task, featurizer, scorer
         self._cue_rules = CueRules(task)
         self._transitions = [
             np.where(tags.can_follow, learned, IMPOSSIBLE).astype(np.float32)
@@ -42,19 +43,20 @@ class Decoder:
 
     def find(self, tokens: Tokens, breaks: Breaks, amend: Callable[[Spans, Batch], Spans] | None = None) -> Findings:
         """Return findings by token, in reading order. `amend` may change each batch's mentions before they are judged."""
-        inputs_for = self._featurizer(tokens)
-        edges = cut_passages(breaks.cuts, tokens.token_offsets, np.array([self._task.recipe.encoder.max_passage_tokens]))
+        inputs_for = self.featurizer(tokens)
         parts = [self._nothing()]
-        for batch in make_batches(edges[:-1], np.diff(edges), self._scorer.batch_tokens):
+        for batch in make_batches(*self._task.passages(tokens, breaks), self.scorer.batch_tokens):
             inputs = inputs_for(batch)
-            inputs["states"], emissions = self._scorer.encode(inputs)
+            inputs["states"], emissions = self.scorer.encode(inputs)
             spans, inputs["tags"] = self._tag(emissions, batch)
             if len(self._task.kinds) > len(self._task.schema.labels):
                 spans = self._join_fragments(spans, inputs, batch, breaks)
             if amend:
                 spans = amend(spans, batch)
             found = self._judge(spans, inputs, batch, breaks)
-            spans = found.spans._replace(firsts=batch.tokens_of(found.spans.firsts), lasts=batch.tokens_of(found.spans.lasts))
+            spans = found.spans._replace(
+                firsts=batch.tokens_of(found.spans.firsts), lasts=batch.tokens_of(found.spans.lasts)
+            )
             parts.append(found._replace(spans=spans))
         return self._cue_rules.apply(Findings.joined(parts))
 
@@ -66,7 +68,9 @@ class Decoder:
     def _tag(self, emissions: NDArray, batch: Batch) -> tuple[Spans, NDArray]:
         task = self._task
         parts, all_paths = [], []
-        for tags, low, kinds, transitions in zip(task.tag_sets, task.tag_offsets, task.chain_kinds, self._transitions, strict=False):
+        for tags, low, kinds, transitions in zip(
+            task.tag_sets, task.tag_offsets, task.chain_kinds, self._transitions, strict=False
+        ):
             paths = best_paths(emissions, low, batch.lengths, transitions, tags.can_start, tags.can_end, BEAM)
             (firsts, lasts, slots), margins = read_spans(paths, emissions, low, tags.slot_of, tags.continues)
             parts.append(Spans.of(firsts, lasts, kinds[slots], margins))
@@ -82,8 +86,11 @@ class Decoder:
         if not len(spans.firsts):
             return self._nothing()
         spans = spans.take(spans.reading_order())
-        inputs = inputs | task.head_inputs(spans.firsts, spans.lasts, spans.kinds, batch, breaks.kinds)
-        link_logits, context_logits = self._scorer.judge(inputs)
+        inputs = task.with_mentions(inputs, spans.firsts, spans.lasts, spans.kinds, batch, breaks)
+        if task.needs_heads(inputs):
+            link_logits, context_logits = self.scorer.judge(inputs)
+        else:
+            link_logits, context_logits = nearest_links(inputs, len(task.relations)), self._folded_context(inputs)
 
         sources, targets = inputs["sources"], inputs["targets"]
         link_logits = link_logits + self._illegal[spans.kinds[sources], spans.kinds[targets]]
@@ -96,6 +103,16 @@ class Decoder:
             values[:, field] = context_logits[:, low:high].argmax(axis=1)
         values[~task.carries[spans.kinds]] = NO_VALUE
         return Findings(spans, values, links)
+
+    def _folded_context(self, inputs: Inputs) -> NDArray:
+        """Logits for a context field that the tags carry."""
+        if not (name := self._task.layout.folded_field):
+            return np.empty((len(inputs["firsts"]), 0))
+        tags = self._task.tag_sets[0]
+        carried = np.array([slot.value for slot in tags.slots] + [""])[
+            tags.slot_of[inputs["tags"].flat[inputs["firsts"]]]
+        ]
+        return carried[:, None] == np.array(self._task.schema.context[name].values)
 
     def _join_fragments(self, spans: Spans, inputs: Inputs, batch: Batch, breaks: Breaks) -> Spans:
         """Replace fragments by a mention for each chain of joins among them."""

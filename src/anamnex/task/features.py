@@ -57,7 +57,9 @@ def _hash_tokens(characters: NDArray, starts: NDArray, ends: NDArray, gaps: NDAr
             rows[token, STEM] = _row(characters, start, end, STEM, n_rows)
             rows[token, BEFORE] = _row(characters, start, end, np.int64(before_code) * 8 + BEFORE, n_rows)
             rows[token, AFTER] = _row(characters, start, end, np.int64(after_code) * 8 + AFTER, n_rows)
-            rows[token, ENDING] = _row(characters, start, start, (np.int64(before_kind) * 16 + after_kind) * 8 + ENDING, n_rows)
+            rows[token, ENDING] = _row(
+                characters, start, start, (np.int64(before_kind) * 16 + after_kind) * 8 + ENDING, n_rows
+            )
         else:
             shape = (shape * 2 + (characters[end - 1] >> KIND_SHIFT == UPPER)) * 8 + min(end - start, 5)
             rows[token, STEM] = _row(characters, start, min(start + 6, end), STEM, n_rows)

@@ -70,4 +70,6 @@ class Findings(NamedTuple):
         moved[chosen] = np.arange(len(chosen))
         links = self.links._replace(sources=moved[self.links.sources], targets=moved[self.links.targets])
         links = links.take((links.sources >= 0) & (links.targets >= 0))
-        return Findings(self.spans.take(chosen), self.values[chosen], links.take(np.lexsort((links.sources, links.targets))))
+        return Findings(
+            self.spans.take(chosen), self.values[chosen], links.take(np.lexsort((links.sources, links.targets)))
+        )

@@ -1,7 +1,7 @@
 """How a schema's mentions are laid out as tags.
 
 Mentions that overlap go on different *chains*, each a tag sequence of its own. A chain has *slots*: a label that
-it can tag, either whole or as a fragment. The linker joins fragments into discontinuous mentions.
+it can tag, either whole or as a fragment, and perhaps with a context value folded in. The linker joins fragments into discontinuous mentions.
 """
 
 from collections import Counter, defaultdict
@@ -13,6 +13,7 @@ import numpy as np
 
 from anamnex.document import Document, Mention, Span
 from anamnex.schema import Schema
+from anamnex.task.recipe import Recipe, Tagger
 
 # A spare slot costs time on every token, so a label earns one only if this share of its mentions needs it.
 _MIN_SPARE_SHARE, _MIN_SPARE_COUNT = 0.02, 3
@@ -23,6 +24,7 @@ _MAX_CHAINS = 4
 class Slot(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     label: str
     fragment: bool = False
+    value: str = ""
 
 
 class Layout(msgspec.Struct, frozen=True):
@@ -30,6 +32,7 @@ class Layout(msgspec.Struct, frozen=True):
 
     chains: tuple[tuple[Slot, ...], ...]
     reach: dict[str, int]
+    folded_field: str | None = None
 
 
 class Piece(NamedTuple):
@@ -37,14 +40,16 @@ class Piece(NamedTuple):
     slot: Slot
 
 
-def pieces_of(mention: Mention) -> list[Piece]:
-    return [Piece(span, Slot(mention.label, len(mention.spans) > 1)) for span in mention.spans]
+def pieces_of(mention: Mention, folded_field: str | None = None) -> list[Piece]:
+    value = mention.context.get(folded_field, "") if folded_field else ""
+    return [Piece(span, Slot(mention.label, len(mention.spans) > 1, value)) for span in mention.spans]
 
 
-def place(document: Document, chains: Sequence[Sequence[Slot]]) -> Iterator[tuple[Piece, int | None]]:
+def place(document: Document, layout: Layout) -> Iterator[tuple[Piece, int | None]]:
     """Give each piece the first chain that has its slot and room for it. Whole and longer pieces choose first."""
+    chains = layout.chains
     taken = [bytearray(len(document.text)) for _ in chains]
-    pieces = {piece for mention in document.mentions for piece in pieces_of(mention)}
+    pieces = {piece for mention in document.mentions for piece in pieces_of(mention, layout.folded_field)}
     for piece in sorted(pieces, key=lambda p: (p.slot.fragment, p.span[0] - p.span[1], p)):
         start, end = piece.span
         free = (n for n, slots in enumerate(chains) if piece.slot in slots and not any(taken[n][start:end]))
@@ -53,15 +58,29 @@ def place(document: Document, chains: Sequence[Sequence[Slot]]) -> Iterator[tupl
         yield piece, chain
 
 
-def infer_layout(documents: Sequence[Document], schema: Schema, *, overlaps: bool) -> Layout:
+def narrowed(schema: Schema, recipe: Recipe) -> Schema:
+    """The part of a schema that a recipe has the parts to predict."""
+    kind = recipe.linker.kind
+    context = {
+        name: field for name, field in schema.context.items() if kind == "pairs" or name == recipe.tagger.folded_field
+    }
+    return msgspec.structs.replace(schema, links=() if kind == "none" else schema.links, context=context)
+
+
+def infer_layout(documents: Sequence[Document], schema: Schema, tagger: Tagger) -> Layout:
     reach = _infer_reach(documents, schema)
-    if not overlaps:
+    if (folded := tagger.folded_field) in schema.context:
+        slots = {piece.slot for d in documents for mention in d.mentions for piece in pieces_of(mention, folded)}
+        return Layout((tuple(sorted(s for s in slots if not s.fragment and s.label in schema.labels)),), reach, folded)
+    if not tagger.overlaps:
         return Layout((tuple(map(Slot, schema.labels)),), reach)
     counts = Counter(mention.label for document in documents for mention in document.mentions)
     thresholds = {label: max(_MIN_SPARE_COUNT, _MIN_SPARE_SHARE * counts[label]) for label in schema.labels}
 
     def crowded_out(chains: list[tuple[Slot, ...]]) -> tuple[Slot, ...]:
-        misfits = Counter(piece.slot for d in documents for piece, chain in place(d, chains) if chain is None)
+        misfits = Counter(
+            piece.slot for d in documents for piece, chain in place(d, Layout(tuple(chains), {})) if chain is None
+        )
         return tuple(sorted(slot for slot, count in misfits.items() if count >= thresholds.get(slot.label, np.inf)))
 
     chains = [tuple(map(Slot, schema.labels))]

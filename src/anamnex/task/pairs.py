@@ -74,7 +74,11 @@ def _runs(firsts: NDArray, kinds: NDArray, width: int, n_sentences: NDArray) -> 
     places, lengths = np.zeros(len(firsts), np.int64), np.ones(len(firsts), np.int64)
     for mention in range(1, len(firsts)):
         here, before = firsts[mention], firsts[mention - 1]
-        if kinds[mention] == kinds[mention - 1] and here // width == before // width and n_sentences[here] == n_sentences[before]:
+        if (
+            kinds[mention] == kinds[mention - 1]
+            and here // width == before // width
+            and n_sentences[here] == n_sentences[before]
+        ):
             places[mention] = places[mention - 1] + 1
     for mention in range(len(firsts) - 1, -1, -1):
         continued = mention + 1 < len(firsts) and places[mention + 1] > 0

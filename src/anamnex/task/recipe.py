@@ -1,11 +1,14 @@
 """A recipe picks the parts of a model and says how to train it. The named ones are TOML files in `recipes/`."""
 
+import re
+import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from anamnex.errors import InputError
+from anamnex.formats.decoding import read_text
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 
@@ -15,8 +18,16 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Features(_Section, frozen=True):
-    """Hashed words, affixes and shapes share one table. `pretrained` adds a Hugging Face encoder, by name or folder."""
+    """What a token is known by.
 
+    By default, hashed words, affixes and shapes that share one table; `pretrained` adds a Hugging Face encoder, by name
+    or folder. `columns` takes their place with the papers' embeddings and their widths, and `window` with sparse features.
+    """
+
+    by_character: bool = False
+    columns: dict[Literal["word", "pos", "character_type", "icd"], int] = {}
+    window: Literal["unigram", "bigram", "full"] | None = None
+    parser: str | None = None
     n_rows: int = 170_000
     row_width: int = 64
     pretrained: str | None = None
@@ -31,17 +42,28 @@ class Encoder(_Section, frozen=True):
     dilations: tuple[int, ...] = ()
     lstm_width: int = 100
     n_lstm_layers: int = 0
+    reads: Literal["passages", "sentences", "paragraphs"] = "passages"
     max_passage_tokens: int = 192
 
 
 class Tagger(_Section, frozen=True):
-    kind: Literal["crf", "softmax"] = "crf"
+    """`folded_field` is a context field that the tags carry, as in B-P and B-N."""
+
+    kind: Literal["crf", "softmax", "svm"] = "crf"
+    hidden_width: int = 0
+    folded_field: str | None = None
     scheme: Literal["BILOU", "IOB2"] = "BILOU"
     overlaps: bool = True
 
 
 class Linker(_Section, frozen=True):
+    """Only `pairs` has a context head. Without `constraints`, any mention may be linked to any other."""
+
+    kind: Literal["pairs", "between", "tree", "nearest", "none"] = "pairs"
     hidden_width: int = 64
+    tag_width: int = 25
+    shares_encoder: bool = True
+    constraints: bool = True
 
 
 class Training(_Section, frozen=True):
@@ -54,8 +76,12 @@ class Training(_Section, frozen=True):
     pretrained_learning_rate: float = 1e-4
     weight_decay: float = 0.01
     dropout_prob: float = 0.2
+    dropout_falls: bool = False
     word_dropout_prob: float = 0.1
+    tagger_only_share: float = 0.0
+    scheduled_sampling: bool = False
     batch_tokens: int = 600
+    batch_rows: int | None = None
     n_epochs: int | None = None
     token_budget: int = 4_000_000
     min_epochs: int = 3
@@ -76,17 +102,43 @@ class Recipe(_Section, frozen=True):
         replace = msgspec.structs.replace
         return replace(self, **{name: replace(getattr(self, name), **values) for name, values in sections.items()})
 
+    def with_tools(self, *, encoder: str | None = None, parser: str | None = None) -> "Recipe":
+        """Name the outside models that the recipe has a place for."""
+        features: dict[str, object] = {}
+        if encoder and self.features.pretrained:
+            features["pretrained"] = encoder
+        if parser and self.linker.kind == "tree":
+            features["parser"] = parser
+        return self.changed(features=features)
+
 
 def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
 def load_recipe(name_or_file: str | Path) -> Recipe:
-    path = RECIPES / f"{name_or_file}.toml" if name_or_file in recipe_names() else Path(name_or_file)
+    """Settings after the name change it: `jbcb+training.alpha=0.5+linker.constraints=false`."""
+    name, *changes = re.split(r"\+(?=\w+\.\w+=)", str(name_or_file))
+    path = RECIPES / f"{name}.toml" if name in recipe_names() else Path(name)
     if not path.is_file():
         raise InputError.at(path, f"no such recipe or file. Give a TOML file or one of: {', '.join(recipe_names())}.")
     try:
-        settings = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
-        return msgspec.convert({"name": path.stem} | settings, Recipe)
-    except (UnicodeError, msgspec.MsgspecError) as error:
+        settings = _settings(path)
+        for change in changes:
+            settings = _merged(settings, tomllib.loads(change))
+        return msgspec.convert(settings | {"name": "+".join([path.stem, *changes])}, Recipe)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError.at(path, f"{error}. Compare it with {RECIPES / 'fast.toml'}.") from None
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    settings = tomllib.loads(read_text(path))
+    if (base := settings.pop("extends", None)) is None:
+        return settings
+    if base not in recipe_names():
+        raise InputError.at(path, f"it extends '{base}', which is none of: {', '.join(recipe_names())}.")
+    return _merged(_settings(RECIPES / f"{base}.toml"), settings)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {name: base.get(name, {}) | new if isinstance(new, dict) else new for name, new in changes.items()}

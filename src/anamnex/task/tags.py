@@ -23,7 +23,9 @@ class TagSet:
         self.can_end = ~is_open if scheme == "BILOU" else np.ones(len(letters), bool)
         same_mention = is_open[:, None] & self.continues & (self.slot_of[:, None] == self.slot_of)
         self.can_follow = same_mention | (self.can_end[:, None] & self.can_start)
-        self.names = ["O"] + [f"{letter}-{s.label}{'~' * s.fragment}" for s in slots for letter in self._letters]
+        self.names = ["O"] + [
+            f"{letter}-{s.label}{'~' * s.fragment}{s.value}" for s in slots for letter in self._letters
+        ]
 
     def __len__(self) -> int:
         return len(self.names)

@@ -1,19 +1,24 @@
 """A schema and its layout as the index tables that training and decoding work with."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import NDArray
 
 from anamnex.schema import Schema
 from anamnex.task.batches import Batch
 from anamnex.task.features import Inputs
 from anamnex.task.layout import Layout, Slot
 from anamnex.task.pairs import find_pairs
+from anamnex.task.paths import between_inputs, tree_inputs
 from anamnex.task.recipe import Recipe
 from anamnex.task.tags import TagSet
-from anamnex.text.tokens import Indices
+from anamnex.text.sentences import NEVER, SENTENCE_BREAK, Breaks, cut_passages
+from anamnex.text.tokens import BLANK_LINE_GAP, Indices, Tokens, tokenize
 
 NO_LINK = 0
 _FRAGMENT_REACH = 6
+# The papers judge every pair in a sentence; this many on each side is every pair in practice.
+_PAPER_REACH = 64
 
 
 class Task:
@@ -29,7 +34,9 @@ class Task:
         fragments = sorted({slot for slots in layout.chains for slot in slots if slot.fragment})
         self.kinds = [*map(Slot, schema.labels), *fragments]
         self.kind_of = {slot: kind for kind, slot in enumerate(self.kinds)}
-        self.chain_kinds = [np.array([self.kind_of[slot] for slot in slots]) for slots in layout.chains]
+        self.chain_kinds = [
+            np.array([self.kind_of[Slot(s.label, s.fragment)] for s in slots]) for slots in layout.chains
+        ]
         self.relations = ["", *schema.relations, "~"]
         self.join = len(self.relations) - 1
 
@@ -38,19 +45,53 @@ class Task:
             self.legal[self.whole(link.source), self.whole(link.target), self.relations.index(link.label)] = True
         for slot in fragments:
             self.legal[self.kind_of[slot], self.kind_of[slot], self.join] = True
+        if not recipe.linker.constraints:
+            self.legal[:, :, 1 : self.join] = True
         self.can_link = self.legal.any(axis=2)
         self.legal[:, :, NO_LINK] = True
         self.reach = np.array([_FRAGMENT_REACH if s.fragment else layout.reach.get(s.label, 0) for s in self.kinds])
+        if recipe.linker.kind != "pairs":
+            self.reach[:] = _PAPER_REACH
 
         self.value_offsets = np.cumsum([0, *(len(field.values) for field in schema.context.values())]).tolist()
         self.carries = np.array(
-            [[not s.fragment and s.label in field.labels for field in schema.context.values()] for s in self.kinds], bool
+            [[not s.fragment and s.label in field.labels for field in schema.context.values()] for s in self.kinds],
+            bool,
         )
 
     def whole(self, label: str) -> int:
         return self.kind_of[Slot(label)]
 
-    def head_inputs(self, firsts: Indices, lasts: Indices, kinds: Indices, batch: Batch, breaks: NDArray) -> Inputs:
-        """What the linker and the context head need for the mentions of a batch, which are sorted by first cell."""
-        sources, targets, features = find_pairs(firsts, lasts, kinds, batch.gather(breaks), self.can_link, self.reach)
-        return {"firsts": firsts, "lasts": lasts, "kinds": kinds, "sources": sources, "targets": targets, "pair_features": features}
+    def needs_heads(self, inputs: Inputs) -> bool:
+        kind = self.recipe.linker.kind
+        return len(inputs["firsts" if kind == "pairs" else "sources"]) > 0 and kind not in ("nearest", "none")
+
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        return tokenize(texts, by_character=self.recipe.features.by_character)
+
+    def passages(self, tokens: Tokens, breaks: Breaks, limits: Indices | None = None) -> tuple[Indices, Indices]:
+        """Return the start and length of each stretch that the encoder reads whole."""
+        encoder, stops = self.recipe.encoder, tokens.token_offsets
+        if encoder.reads != "passages":
+            opens = breaks.kinds == SENTENCE_BREAK if encoder.reads == "sentences" else tokens.gaps >= BLANK_LINE_GAP
+            stops, limits = np.union1d(stops, np.flatnonzero(opens & (breaks.cuts != NEVER))), None
+        edges = cut_passages(breaks.cuts, stops, np.array([encoder.max_passage_tokens]) if limits is None else limits)
+        return edges[:-1], np.diff(edges)
+
+    def with_mentions(
+        self, inputs: Inputs, firsts: Indices, lasts: Indices, kinds: Indices, batch: Batch, breaks: Breaks
+    ) -> Inputs:
+        """Add what the linker and the context head need for a batch's mentions, which are sorted by first cell."""
+        sources, targets, features = find_pairs(
+            firsts, lasts, kinds, batch.gather(breaks.kinds), self.can_link, self.reach
+        )
+        inputs = inputs | {
+            "firsts": firsts,
+            "lasts": lasts,
+            "kinds": kinds,
+            "sources": sources,
+            "targets": targets,
+            "pair_features": features,
+        }
+        add_paths = {"between": between_inputs, "tree": tree_inputs}.get(self.recipe.linker.kind)
+        return inputs | add_paths(inputs, batch) if add_paths and len(sources) else inputs

@@ -52,6 +52,10 @@ class WordpieceFeatures:
             mask = np.arange(max(map(len, rows))) < np.array([len(row) for row in rows])[:, None]
             pieces = np.zeros(mask.shape, np.int64)
             pieces[mask] = np.concatenate(rows)
-            return hashed_inputs(batch) | {"pieces": pieces, "piece_mask": mask.astype(np.int64), "piece_positions": positions}
+            return hashed_inputs(batch) | {
+                "pieces": pieces,
+                "piece_mask": mask.astype(np.int64),
+                "piece_positions": positions,
+            }
 
         return inputs

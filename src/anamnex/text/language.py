@@ -13,7 +13,9 @@ _OTHER_SCRIPT = re.compile("[\u0370-\u1dff\uac00-\ud7af]{2,}")
 
 # Words that the other language's notes do not write, for lines whose characters both scripts have.
 _CHINESE_WORDS = re.compile("[的了是這個們沒無].|否認|病史|病人|未見|檢查|建議|診斷|發|藥|醫|體|壓")
-_JAPANESE_WORDS = re.compile("既往歴|下痢|嘔気|腫瘍|所見|障害|胸部痛|倦怠感|心不全|腎不全|梗塞|不整脈|浮腫|施行|内服|喘息|麻痺|癌疑")
+_JAPANESE_WORDS = re.compile(
+    "既往歴|下痢|嘔気|腫瘍|所見|障害|胸部痛|倦怠感|心不全|腎不全|梗塞|不整脈|浮腫|施行|内服|喘息|麻痺|癌疑"
+)
 
 _ENGLISH_WORDS = frozenset(
     "the and of with without was were is are has had have for to in on at no not he she his her patient pain "
@@ -42,7 +44,11 @@ def detect_language(text: str) -> str | None:
         if n_other > n_cjk and n_other > sum(map(len, _LATIN_WORD.findall(sample))) / 2:
             return None
         # A CJK note may be mostly Latin abbreviations, while an English one that names a patient in CJK has English grammar.
-        if n_cjk and n_cjk > 2 * sum(word in _ENGLISH_WORDS for word in sample.lower().split()) and not _is_aside(sample, n_cjk):
+        if (
+            n_cjk
+            and n_cjk > 2 * sum(word in _ENGLISH_WORDS for word in sample.lower().split())
+            and not _is_aside(sample, n_cjk)
+        ):
             return "ja" if n_kana > len(han) / 50 else _han_language(han, sample)
     words = set(sample[:600].lower().split())
     n_foreign = len(words & _FOREIGN_WORDS)

@@ -76,7 +76,9 @@ def _find_breaks(characters: NDArray, starts: NDArray, ends: NDArray, gaps: NDAr
                 cuts[token] = BETWEEN_WORDS
             elif gap == BLANK_LINE_GAP:
                 cuts[token] = AT_PARAGRAPH
-            elif characters[starts[token]] >> KIND_SHIFT in (SYMBOL, DIGIT) and not _opens_bracket(characters, starts, token):
+            elif characters[starts[token]] >> KIND_SHIFT in (SYMBOL, DIGIT) and not _opens_bracket(
+                characters, starts, token
+            ):
                 cuts[token] = AT_ITEM
             else:
                 cuts[token] = AT_HEADER if _is_header(characters, starts, gaps, token) else AT_LINE
@@ -92,7 +94,9 @@ def _find_breaks(characters: NDArray, starts: NDArray, ends: NDArray, gaps: NDAr
 
 
 @njit(cache=True)
-def _ends_sentence(characters: NDArray, starts: NDArray, ends: NDArray, gaps: NDArray, token: int, line_start: int) -> bool:
+def _ends_sentence(
+    characters: NDArray, starts: NDArray, ends: NDArray, gaps: NDArray, token: int, line_start: int
+) -> bool:
     mark = characters[starts[token]] & CODE_MASK
     next_kind = characters[starts[token + 1]] >> KIND_SHIFT
     if mark not in (_STOP, _CJK_STOP, _BANG, _QUERY):

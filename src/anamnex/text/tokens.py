@@ -30,19 +30,23 @@ class Tokens(NamedTuple):
         offset = self.text_offsets[text_index]
         return int(self.ends.searchsorted(offset + start, "right")), int(self.starts.searchsorted(offset + end)) - 1
 
+    def words(self) -> list[str]:
+        whole = "".join(self.texts)
+        return [whole[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
     def texts_of(self, token_indices: Indices) -> Indices:
         return self.token_offsets.searchsorted(token_indices, "right") - 1
 
 
-def tokenize(texts: Sequence[str]) -> Tokens:
+def tokenize(texts: Sequence[str], *, by_character: bool = False) -> Tokens:
     characters = fold("".join(texts))
     text_offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
-    starts, ends, gaps, token_offsets = _scan(characters, text_offsets)
+    starts, ends, gaps, token_offsets = _scan(characters, text_offsets, by_character)
     return Tokens(texts, characters, starts, ends, gaps, text_offsets, token_offsets)
 
 
 @njit(cache=True, nogil=True)
-def _scan(characters: NDArray, text_offsets: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+def _scan(characters: NDArray, text_offsets: NDArray, by_character: bool) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     starts = np.empty(len(characters), np.int64)
     ends = np.empty(len(characters), np.int64)
     gaps = np.empty(len(characters), np.uint8)
@@ -61,7 +65,7 @@ def _scan(characters: NDArray, text_offsets: NDArray) -> tuple[NDArray, NDArray,
                 if not (is_return and end < stop and characters[end] & CODE_MASK == _LINE_FEED):
                     gap = LINE_GAP if gap < LINE_GAP else max(gap, BLANK_LINE_GAP)
             elif kind != INVISIBLE:
-                while end < stop and _continues(characters, kind, end, stop):
+                while not by_character and end < stop and _continues(characters, kind, end, stop):
                     end += 1
                 starts[n_tokens], ends[n_tokens], gaps[n_tokens] = position, end, gap
                 n_tokens += 1

@@ -57,5 +57,8 @@ def split_dev(parts: Sequence[Sequence[Document]], seed: int) -> tuple[list[list
         if len(held_out) < n_wanted and all(n_holders[label] > 1 for label in labels[place]):
             held_out.add(place)
             n_holders.subtract(labels[place])
-    kept = [[d for index, d in enumerate(documents) if (part, index) not in held_out] for part, documents in enumerate(parts)]
+    kept = [
+        [d for index, d in enumerate(documents) if (part, index) not in held_out]
+        for part, documents in enumerate(parts)
+    ]
     return kept, [parts[part][index] for part, index in sorted(held_out)]

@@ -14,8 +14,8 @@ from anamnex.task.findings import NO_VALUE
 from anamnex.task.layout import Slot, pieces_of, place
 from anamnex.task.tags import OUTSIDE
 from anamnex.task.task import NO_LINK, Task
-from anamnex.text.sentences import NEVER, cut_passages, find_breaks
-from anamnex.text.tokens import Indices, tokenize
+from anamnex.text.sentences import NEVER, find_breaks
+from anamnex.text.tokens import Indices
 
 UNKNOWN = -1
 _SHORTEST_LIMIT = 16
@@ -50,7 +50,7 @@ class Example(NamedTuple):
 class Examples:
     def __init__(self, corpus: Corpus, task: Task, featurizer: Featurizer) -> None:
         self.corpus, self._task = corpus, task
-        self._tokens = tokenize([document.text for document in corpus.documents])
+        self._tokens = task.tokenize([document.text for document in corpus.documents])
         self.n_tokens = len(self._tokens.starts)
         self._breaks = find_breaks(self._tokens)
         self._inputs_for = featurizer(self._tokens)
@@ -89,16 +89,18 @@ class Examples:
         recipe = self._task.recipe
         limits = np.geomspace(_SHORTEST_LIMIT, recipe.encoder.max_passage_tokens, 8).astype(np.int64)
         limits = rng.choice(limits, 1009, p=np.arange(1, 9) / 36)
-        edges = cut_passages(self._breaks.cuts, self._tokens.token_offsets, limits)
-        chosen = rng.permutation(len(edges) - 1)[: round((len(edges) - 1) * self.corpus.share)]
-        return list(make_batches(edges[chosen], np.diff(edges)[chosen], recipe.training.batch_tokens))
+        starts, lengths = self._task.passages(self._tokens, self._breaks, limits)
+        chosen = rng.permutation(len(starts))[: round(len(starts) * self.corpus.share)]
+        return list(
+            make_batches(starts[chosen], lengths[chosen], recipe.training.batch_tokens, recipe.training.batch_rows)
+        )
 
     def example(self, batch: Batch) -> Example:
         task = self._task
         chosen, firsts, lasts = batch.locate(self._firsts, self._lasts)
         kinds, ids = self._kinds[chosen], self._ids[chosen]
         tags = batch.gather(self._tags)
-        inputs = self._inputs_for(batch) | task.head_inputs(firsts, lasts, kinds, batch, self._breaks.kinds)
+        inputs = task.with_mentions(self._inputs_for(batch), firsts, lasts, kinds, batch, self._breaks)
         inputs["tags"] = tags[:, :, 0]
 
         sources, targets = inputs["sources"], inputs["targets"]
@@ -125,7 +127,7 @@ class Examples:
         for start, end in document.unlabelled:
             first, last = self._tokens.covering(index, start, end)
             self._is_unlabelled[first : last + 1] = True
-        for (span, slot), chain in place(document, self._task.layout.chains):
+        for (span, slot), chain in place(document, self._task.layout):
             first, last = self._tokens.covering(index, *span)
             if chain is not None and first <= last and not self._tags[first : last + 1, chain].any():
                 self._tags[first : last + 1, chain] = self._task.tag_sets[chain].spell(slot, last + 1 - first)
@@ -140,12 +142,17 @@ class Examples:
         for mention in document.mentions:
             if key := self._key(index, mention.start, mention.end, Slot(mention.label)):
                 context = mention.context
-                yield key, [f.values.index(v) if (v := context.get(n)) in f.values else NO_VALUE for n, f in fields.items()]
+                yield (
+                    key,
+                    [f.values.index(v) if (v := context.get(n)) in f.values else NO_VALUE for n, f in fields.items()],
+                )
             for span, slot in pieces_of(mention):
                 if slot.fragment and (key := self._key(index, *span, slot)):
                     yield key, [NO_VALUE] * len(fields)
 
-    def _links(self, index: int, document: Document) -> Iterator[tuple[tuple[int, int, int], tuple[int, int, int], int]]:
+    def _links(
+        self, index: int, document: Document
+    ) -> Iterator[tuple[tuple[int, int, int], tuple[int, int, int], int]]:
         task = self._task
         keys = {m.id: self._key(index, m.start, m.end, Slot(m.label)) for m in document.mentions}
         for relation in document.relations:

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from anamnex.nn.embedders import TABLE_STEP
@@ -28,17 +28,19 @@ _INT8_WEIGHTS = {"weight_type": quantization.QuantType.QInt8, "per_channel": Tru
 def export(network: Network, recipe: Recipe, samples: Sequence[Inputs], folder: Path) -> None:
     """`samples` are training batches. They are traced, and set the int8 scales once and for all."""
     network = network.cpu().eval()
-    table = (network.table.detach() / TABLE_STEP).round().clamp(-127, 127).to(torch.int8).numpy()
-    np.save(folder / TABLE, table)
+    if network.table is not None:
+        table = (network.table.detach() / TABLE_STEP).round().clamp(-127, 127).to(torch.int8).numpy()
+        np.save(folder / TABLE, table)
+        samples = [sample | {"table": table} for sample in samples]
     np.savez(folder / TRANSITIONS, *(matrix.detach().numpy() for matrix in network.transitions))
     weights = {name: p.detach().half().contiguous() for name, p in network.named_parameters() if p is not network.table}
-    save_file(weights, folder / WEIGHTS)
+    (folder / WEIGHTS).write_bytes(save(weights))
 
-    samples = [sample | {"table": table} for sample in samples]
-    inputs = to_tensors(max(samples, key=lambda s: (len(s["sources"]) > 1, len(s["rows"]))), torch.device("cpu"))
+    inputs = to_tensors(max(samples, key=lambda s: (len(s["sources"]) > 1, len(s["tags"]))), torch.device("cpu"))
     with _quiet(), torch.no_grad():
         _write_graph(network, inputs, folder / ENCODER)
-        _write_graph(network.heads, inputs | {"states": network(inputs)[0]}, folder / HEADS)
+        if network.heads and (len(inputs["sources"]) or recipe.linker.kind == "pairs"):
+            _write_graph(network.heads, inputs | {"states": network(inputs)[0]}, folder / HEADS)
         if recipe.features.pretrained:
             names = [node.name for node in onnx.load(folder / ENCODER).graph.node if "/pretrained/" in node.name]
             quantization.quantize_dynamic(
@@ -60,7 +62,10 @@ class _ByPosition(nn.Module):
 def _write_graph(module: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
     """Inputs that the module does not use drop out of the graph."""
     fixed_last_axis = {"rows", "states", "pair_features", "table"}
-    axes = {name: {axis: f"{name}{axis}" for axis in range(t.dim() - (name in fixed_last_axis))} for name, t in inputs.items()}
+    axes = {
+        name: {axis: f"{name}{axis}" for axis in range(t.dim() - (name in fixed_last_axis))}
+        for name, t in inputs.items()
+    }
     torch.onnx.export(
         _ByPosition(module, list(inputs)).eval(),
         tuple(inputs.values()),

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,18 +18,10 @@ from anamnex.task.task import Task
 from anamnex.training.examples import Examples
 from anamnex.training.loss import joint_loss
 from anamnex.training.optimizers import Optimizers
+from anamnex.training.status import Report, Status
 
 _SILVER_SHARE_OF_EPOCHS = 0.85
 _CHECKPOINT_SECONDS = 10
-
-
-class Status(NamedTuple):
-    """How far training is, from 0 to 1. The dev score comes at the end of an epoch."""
-
-    progress: float
-    epoch: int
-    n_epochs: int
-    dev_score: float | None = None
 
 
 @dataclass
@@ -54,7 +45,7 @@ def fit(
     score_dev: Callable[[], float] | None,
     seed: int,
     checkpoint: Path,
-    report: Callable[[Status], None],
+    report: Report,
 ) -> None:
     """Train, and leave the network with the weights of its best epoch on dev, or of its last if there is no dev."""
     settings = task.recipe.training
@@ -69,14 +60,18 @@ def fit(
         rng = np.random.default_rng([seed, epoch])
         torch.manual_seed(int(rng.integers(2**31)))
         with_silver = epoch < max(int(n_epochs * _SILVER_SHARE_OF_EPOCHS), 1)
-        batches = [(part, batch) for part in examples if with_silver or not part.corpus.silver for batch in part.batches(rng)]
+        batches = [
+            (part, batch) for part in examples if with_silver or not part.corpus.silver for batch in part.batches(rng)
+        ]
         network.train()
+        if settings.dropout_falls:
+            network.set_dropout(settings.dropout_prob * (1 - epoch / max(n_epochs - 1, 1)))
         for step, index in enumerate(rng.permutation(len(batches))):
             part, batch = batches[index]
-            joint_loss(network, task, part.example(batch)).backward()
             progress = (epoch + step / len(batches)) / n_epochs
+            joint_loss(network, task, part.example(batch), progress).backward()
             optimizers.step(progress)
-            report(Status(progress, epoch + 1, n_epochs))
+            report(Status(progress))
 
         dev_score = score_dev() if score_dev else None
         if dev_score is None or dev_score >= position.best_score:
@@ -87,7 +82,8 @@ def fit(
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(checkpoint, {"trained": trained, "best": best, "optimizers": optimizers.state()}, position)
             saved_at = time.monotonic()
-        report(Status((epoch + 1) / n_epochs, epoch + 1, n_epochs, dev_score))
+        verdict = "" if dev_score is None else f", dev score {dev_score:.1f}"
+        report(Status((epoch + 1) / n_epochs, f"epoch {epoch + 1} of {n_epochs}{verdict}"))
         # Scores wander while the learning rate is high, so patience counts from halfway.
         if epoch - max(position.best_epoch, n_epochs // 2) >= settings.patience:
             break

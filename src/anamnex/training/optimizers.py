@@ -17,9 +17,13 @@ class Optimizers:
         named = [(name, p) for name, p in network.named_parameters() if p.requires_grad and p is not network.table]
         self._dense = [parameter for _, parameter in named]
         self._rates = settings.learning_rate, settings.pretrained_learning_rate
-        groups = [{"params": [p for name, p in named if (".pretrained." in name) == wanted]} for wanted in (False, True)]
+        groups = [
+            {"params": [p for name, p in named if (".pretrained." in name) == wanted]} for wanted in (False, True)
+        ]
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True)
-        self._row_squares = torch.full((len(network.table),), _ADAGRAD_FLOOR, device=network.table.device)
+        self._row_squares = torch.full(
+            (0 if network.table is None else len(network.table),), _ADAGRAD_FLOOR, device=network.device
+        )
 
     def step(self, progress: float) -> None:
         """Apply and clear the gradients. Rates warm up, then fall to nothing as `progress` nears 1."""
@@ -34,7 +38,8 @@ class Optimizers:
     @torch.no_grad()
     def _step_table(self, rate: float) -> None:
         """One sum of squares a row, and only the rows that were used: torch's sparse optimizers cost more than the network."""
-        assert self._table.grad is not None
+        if self._table is None or self._table.grad is None:
+            return
         rows, gradients = self._table.grad._indices()[0], self._table.grad._values()
         self._row_squares.index_add_(0, rows, gradients.square().mean(dim=1))
         self._table.index_add_(0, rows, gradients * (-rate * self._row_squares[rows].rsqrt())[:, None])

@@ -40,7 +40,9 @@ def load_pretrained(features: Features, folder: Path, start: Path | None) -> nn.
             tokenizer_json = transformers.AutoTokenizer.from_pretrained(features.pretrained).backend_tokenizer.to_str()
         except (OSError, ValueError) as error:
             cause = str(error).splitlines()[0]
-            raise ModelError(f"{features.pretrained}: {cause} Name an encoder with safetensors weights, or its folder.") from None
+            raise ModelError(
+                f"{features.pretrained}: {cause} Name an encoder with safetensors weights, or its folder."
+            ) from None
     (folder / TOKENIZER).write_text(tokenizer_json, encoding="utf-8")
     (folder / PRETRAINED_CONFIG).write_text(encoder.config.to_json_string(), encoding="utf-8")
 

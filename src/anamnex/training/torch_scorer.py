@@ -19,9 +19,10 @@ class TorchScorer:
         return self._run(self._network, inputs)
 
     def judge(self, inputs: Inputs) -> tuple[NDArray, NDArray]:
+        assert self._network.heads
         return self._run(self._network.heads, inputs)
 
     @torch.no_grad()
     def _run(self, module: torch.nn.Module, inputs: Inputs) -> tuple[NDArray, NDArray]:
-        first, second = module(to_tensors(inputs, self._network.table.device))
+        first, second = module(to_tensors(inputs, self._network.device))
         return first.cpu().contiguous().numpy(), second.cpu().contiguous().numpy()

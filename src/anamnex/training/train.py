@@ -1,7 +1,6 @@
 """Train a model from corpora and a recipe, and leave it in a folder."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,24 +9,29 @@ import torch
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.evaluation.scores import Tally, score
+from anamnex.evaluation.scores import Tally, overall, score
 from anamnex.nn.network import Network
-from anamnex.runtime.folder import Manifest, Source, locate_model, read_manifest, write_manifest
+from anamnex.runtime.folder import LEXICON, Manifest, Source, locate_model, read_manifest, write_manifest
 from anamnex.runtime.model import Model, load_featurizer
 from anamnex.schema import Schema, infer_schema
 from anamnex.task.decoding import Decoder
-from anamnex.task.layout import infer_layout
+from anamnex.task.layout import infer_layout, narrowed
+from anamnex.task.lexicon import Lexicon
 from anamnex.task.recipe import Recipe
 from anamnex.task.task import Task
+from anamnex.terms.dictionary import read_dictionary
 from anamnex.training.calibration import calibrate
 from anamnex.training.corpora import languages_of, refuse_unusable
 from anamnex.training.examples import Corpus, Examples
 from anamnex.training.export import export
-from anamnex.training.loop import Status, fit
+from anamnex.training.loop import fit
 from anamnex.training.pretrained import default_encoder, load_pretrained
+from anamnex.training.sparse import fit_sparse
+from anamnex.training.status import Report
 from anamnex.training.torch_scorer import TorchScorer
 from anamnex.training.transfer import copy_weights
-from anamnex.training.workspace import Workspace
+from anamnex.training.vectors import copy_vectors
+from anamnex.training.workspace import Workspace, job_name
 
 _N_EXPORT_SAMPLES = 60
 
@@ -40,9 +44,11 @@ def train(
     dev: Sequence[Document] = (),
     start: str | Path | None = None,
     schema: Schema | None = None,
+    dictionary: Path | None = None,
+    vectors: Path | None = None,
     seed: int = 0,
     sources: Sequence[Source] = (),
-    report: Callable[[Status], None] = lambda status: None,
+    report: Report = lambda status: None,
 ) -> dict[str, Tally]:
     """Return the saved model's scores on `dev`. `start` is a model's name or folder, "none", or None for the recipe's choice."""
     gold = [document for corpus in corpora if not corpus.silver for document in corpus.documents]
@@ -54,40 +60,77 @@ def train(
         recipe = _continuing(recipe, saved.recipe)
     elif recipe.features.pretrained == "auto":
         recipe = recipe.changed(features={"pretrained": default_encoder(languages)})
-    schema = schema or infer_schema(gold)
-    layout = infer_layout(gold, schema, overlaps=recipe.tagger.overlaps)
+    schema = narrowed(schema or infer_schema(gold), recipe)
+    layout = infer_layout(gold, schema, recipe.tagger)
     sources = (*(saved.sources if saved else ()), *sources)
-    manifest = Manifest(languages=languages, schema=schema, layout=layout, recipe=recipe, sources=tuple(dict.fromkeys(sources)))
+    manifest = Manifest(
+        languages=languages, schema=schema, layout=layout, recipe=recipe, sources=tuple(dict.fromkeys(sources))
+    )
     task = Task(schema, layout, recipe)
 
-    job = msgspec.json.encode([manifest, saved, seed, dev, *corpora], enc_hook=str, order="deterministic")
-    workspace = Workspace(output, hashlib.sha256(job).hexdigest()[:16])
-    torch.manual_seed(seed)
-    pretrained = load_pretrained(recipe.features, workspace.model, start_folder) if recipe.features.pretrained else None
-    network = Network(task, pretrained)
-    if saved and start_folder:
-        copy_weights(start_folder, Task(saved.schema, saved.layout, saved.recipe), network, task)
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
-    featurizer = load_featurizer(workspace.model, recipe)
-    examples = [Examples(corpus, task, featurizer) for corpus in corpora]
+    if "icd" in recipe.features.columns and not dictionary:
+        raise InputError(
+            f"the recipe '{recipe.name}' needs a table of terms and ICD-10 codes. Give one with --dictionary."
+        )
+    if recipe.linker.kind == "tree" and not recipe.features.parser:
+        raise InputError(f"the recipe '{recipe.name}' needs a spaCy pipeline with a parser. Name one with --parser.")
+
+    workspace = Workspace(output, job_name(manifest, saved, seed, dev, vectors, corpora))
+    if "icd" in recipe.features.columns and dictionary:
+        Lexicon.of((entry.term, entry.code) for entry in read_dictionary(dictionary)).save(workspace.model / LEXICON)
     dev = [document.replace(id=str(number)) for number, document in enumerate(dev)]
-
-    def score_dev() -> float:
-        model = Model(manifest, task, Decoder(task, featurizer, TorchScorer(network)))
-        return _overall(score(dev, model.annotate(dev)), schema)
-
-    fit(network, task, examples, score_dev=score_dev if dev else None, seed=seed, checkpoint=workspace.checkpoint, report=report)
-
-    rng = np.random.default_rng(seed)
-    batches = [(part, batch) for part in examples for batch in part.batches(rng)]
-    chosen = [batches[index] for index in rng.permutation(len(batches))[:_N_EXPORT_SAMPLES]]
-    export(network, recipe, [part.example(batch).inputs for part, batch in chosen], workspace.model)
+    if recipe.features.window:
+        featurizer = load_featurizer(workspace.model, manifest)
+        fit_sparse([Examples(corpus, task, featurizer) for corpus in corpora], task, workspace.model, seed)
+    else:
+        _fit_network(corpora, dev, manifest, task, workspace, start_folder, vectors, seed, report)
     write_manifest(workspace.model, manifest)
     predicted = Model.load(workspace.model).annotate(dev)
     calibration = calibrate(dev, predicted, manifest.calibration)
     write_manifest(workspace.model, msgspec.structs.replace(manifest, calibration=calibration))
     workspace.publish()
     return score(dev, predicted)
+
+
+def _fit_network(
+    corpora: Sequence[Corpus],
+    dev: Sequence[Document],
+    manifest: Manifest,
+    task: Task,
+    workspace: Workspace,
+    start: Path | None,
+    vectors: Path | None,
+    seed: int,
+    report: Report,
+) -> None:
+    torch.manual_seed(seed)
+    features = task.recipe.features
+    network = Network(task, load_pretrained(features, workspace.model, start) if features.pretrained else None)
+    if start:
+        copy_weights(start, network, task)
+    if vectors:
+        copy_vectors(vectors, network, task)
+    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    featurizer = load_featurizer(workspace.model, manifest)
+    examples = [Examples(corpus, task, featurizer) for corpus in corpora]
+
+    def score_dev() -> float:
+        model = Model(manifest, task, Decoder(task, featurizer, TorchScorer(network)))
+        return overall(score(dev, model.annotate(dev)))
+
+    fit(
+        network,
+        task,
+        examples,
+        score_dev=score_dev if dev else None,
+        seed=seed,
+        checkpoint=workspace.checkpoint,
+        report=report,
+    )
+    rng = np.random.default_rng(seed)
+    batches = [(part, batch) for part in examples for batch in part.batches(rng)]
+    chosen = [batches[index] for index in rng.permutation(len(batches))[:_N_EXPORT_SAMPLES]]
+    export(network, task.recipe, [part.example(batch).inputs for part, batch in chosen], workspace.model)
 
 
 def _starting_model(start: str | Path | None, recipe: Recipe, languages: tuple[str, ...]) -> Path | None:
@@ -98,14 +141,9 @@ def _starting_model(start: str | Path | None, recipe: Recipe, languages: tuple[s
 
 def _continuing(recipe: Recipe, saved: Recipe) -> Recipe:
     """Weights fit only the network that they came from, so its shape wins over the recipe's."""
-    if bool(recipe.features.pretrained) != bool(saved.features.pretrained):
-        raise InputError(f"the starting model was made with the recipe '{saved.name}'. Use that recipe, or --from none.")
+    families = {(bool(r.features.pretrained), tuple(r.features.columns), r.linker.kind) for r in (recipe, saved)}
+    if len(families) > 1 or saved.features.window:
+        raise InputError(
+            f"the starting model was made with the recipe '{saved.name}'. Use that recipe, or --from none."
+        )
     return msgspec.structs.replace(recipe, features=saved.features, encoder=saved.encoder, linker=saved.linker)
-
-
-def _overall(scores: dict[str, Tally], schema: Schema) -> float:
-    """The mean F1 of mentions, of links and of context values, as far as the corpus has them."""
-    parts = [scores[name] for name in ("mentions", "relations") if name in scores]
-    if context := [tally for name, tally in scores.items() if name.partition("/")[0] in schema.context]:
-        parts.append(Tally.total(context))
-    return sum(part.f1 for part in parts) / len(parts)

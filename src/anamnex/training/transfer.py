@@ -8,14 +8,17 @@ from safetensors.torch import load_file
 
 from anamnex.nn.embedders import TABLE_STEP
 from anamnex.nn.network import Network
-from anamnex.runtime.folder import TABLE, WEIGHTS
+from anamnex.runtime.folder import TABLE, WEIGHTS, read_manifest
 from anamnex.task.task import Task
 
 
 @torch.no_grad()
-def copy_weights(folder: Path, saved_task: Task, network: Network, task: Task) -> None:
+def copy_weights(folder: Path, network: Network, task: Task) -> None:
     """Copy what the two share. Rows that stand for a tag, label, relation or value are matched by name."""
-    network.table.copy_(torch.from_numpy(np.load(folder / TABLE)) * TABLE_STEP)
+    if network.table is not None:
+        network.table.copy_(torch.from_numpy(np.load(folder / TABLE)) * TABLE_STEP)
+    manifest = read_manifest(folder)
+    saved_task = Task(manifest.schema, manifest.layout, manifest.recipe)
     saved = load_file(folder / WEIGHTS)
     saved_names, names = _row_names(saved_task), _row_names(task)
     for name, parameter in network.named_parameters():
@@ -32,7 +35,9 @@ def copy_weights(folder: Path, saved_task: Task, network: Network, task: Task) -
 
 def _row_names(task: Task) -> dict[str, list[object]]:
     return {
-        "emissions": [name if name != "O" else chain for chain, tags in enumerate(task.tag_sets) for name in tags.names],
+        "emissions": [
+            name if name != "O" else chain for chain, tags in enumerate(task.tag_sets) for name in tags.names
+        ],
         "heads.kinds": list(task.kinds),
         "heads.links": list(task.relations),
         "heads.context": [(name, value) for name, field in task.schema.context.items() for value in field.values],

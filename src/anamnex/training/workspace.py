@@ -1,7 +1,10 @@
 """Where a model is built until it is whole, so that a failed run never damages an earlier one."""
 
+import hashlib
 import shutil
 from pathlib import Path
+
+import msgspec
 
 from anamnex.errors import InputError
 from anamnex.runtime.folder import MANIFEST
@@ -13,7 +16,7 @@ class Workspace:
     def __init__(self, output: Path, job: str) -> None:
         check_output(output)
         self._output = output.resolve()
-        self._root = self._output.with_name(f"{self._output.name}.unfinished")
+        self._root = unfinished_folder(output)
         self.model = self._root / "model"
         self.checkpoint = self._root / f"{job}.safetensors"
         shutil.rmtree(self.model, ignore_errors=True)
@@ -29,6 +32,15 @@ class Workspace:
                     kept.rename(self.model / kept.name)
         self.model.rename(self._output)
         shutil.rmtree(self._root)
+
+
+def unfinished_folder(output: Path) -> Path:
+    return output.resolve().with_name(f"{output.resolve().name}.unfinished")
+
+
+def job_name(*ingredients: object) -> str:
+    """A name that changes whenever anything that goes into a run does."""
+    return hashlib.sha256(msgspec.json.encode(ingredients, enc_hook=str, order="deterministic")).hexdigest()[:16]
 
 
 def check_output(output: Path) -> None:
