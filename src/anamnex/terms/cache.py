@@ -16,10 +16,9 @@ import platformdirs
 from anamnex.errors import InputError
 from anamnex.terms.icd10cm import tabular_path
 from anamnex.terms.index import Index
-from anamnex.terms.similarity import Grams
+from anamnex.terms.classifier import Classifier
 
 MAX_FILES = 12
-_ARRAYS = ("term_concepts", "term_categories")
 
 
 def cached_index(lang: str, dictionary: Path | None, build: Callable[[], Index]) -> Index:
@@ -49,16 +48,13 @@ def _fingerprint(lang: str, dictionary: Path | None) -> str:
 
 def _load(path: Path) -> Index:
     with np.load(path, allow_pickle=False) as arrays:
-        return Index(
-            **msgspec.msgpack.decode(arrays["tables"].data),
-            **{name: arrays[name] for name in _ARRAYS},
-            grams=Grams(*(arrays[name] for name in Grams._fields)),
-        )
+        classifier = Classifier(*(arrays[name] for name in Classifier._fields))
+        return Index(**msgspec.msgpack.decode(arrays["tables"].data), classifier=classifier)
 
 
 def _save(index: Index, path: Path) -> None:
     tables = index._asdict()
-    arrays: dict[str, Any] = tables.pop("grams")._asdict() | {name: tables.pop(name) for name in _ARRAYS}
+    arrays: dict[str, Any] = tables.pop("classifier")._asdict()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent) as scratch:
         draft = Path(scratch) / path.name

@@ -19,4 +19,5 @@ def is_icd10(code: str) -> bool:
 
 def read_dictionary(path: Path) -> list[Entry]:
     import csv
-    return [Entry(t, "" if c=="-1" else c, n) for t, c, n in csv.reader(path.open())]
+
+    return [Entry(t, "" if c == "-1" else c, n) for t, c, n in csv.reader(path.open())]

@@ -13,8 +13,12 @@ SIDES = ("left", "right", "bilateral")
 _SIDE = re.compile(r"\b(left|right|bilateral)\b")
 _NOT_SIDE = re.compile(r"\b(?:left|right|bilateral|unspecified|side|eyes?|ears?|of)\b|\W|s\b")
 _OPTIONAL = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_FILLER = re.compile(r",? not elsewhere classified|\bNEC\b|other (?:and|or) unspecified|unspecified (?:organism|type)", re.I)
-_DEFAULT = re.compile(r",? (?:without|with or without|not intractable|not specified as|uncomplicated|unspecified whether)\b.*")
+_FILLER = re.compile(
+    r",? not elsewhere classified|\bNEC\b|other (?:and|or) unspecified|unspecified (?:organism|type)", re.I
+)
+_DEFAULT = re.compile(
+    r",? (?:without|with or without|not intractable|not specified as|uncomplicated|unspecified whether)\b.*"
+)
 _EXTERNAL_CAUSES = "VWXY"
 
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from anamnex.terms import icd10cm
 from anamnex.terms.dictionary import Entry, is_icd10
 from anamnex.terms.lists import NO_CODE, read_list, split_terms
-from anamnex.terms.similarity import CHARACTER_ORDERS, WORD_ORDERS, Grams, index_grams
+from anamnex.terms.classifier import CHARACTER_ORDERS, WORD_ORDERS, Classifier, train_classifier
 from anamnex.terms.spelling import load_spelling, plain
 
 ABSTAIN = -1
@@ -28,9 +27,9 @@ class Index(NamedTuple):
     titles: dict[str, int]  # the concept that names a whole code
     sided: dict[str, int]  # by code and side
     terms: list[str]  # for fuzzy matching
-    term_concepts: NDArray[np.int32]
-    term_categories: NDArray[np.int32]
-    grams: Grams
+    term_concepts: list[int]
+    categories: dict[str, int]  # their numbers in the classifier
+    classifier: Classifier
 
 
 def category_of(code: str) -> str:
@@ -71,8 +70,9 @@ def build_index(lang: str, entries: Sequence[Entry] = (), system: str = "", held
         _add_english(builder)
 
     codes, names = [code for code, _ in builder.numbers], [name for _, name in builder.numbers]
-    term_concepts = np.array(list(builder.terms.values()), np.int32)
-    categories = np.unique([category_of(code) for code in codes], return_inverse=True)[1].astype(np.int32)[term_concepts]
+    categories: dict[str, int] = {}
+    labels = [categories.setdefault(category_of(codes[concept]), len(categories)) for concept in builder.terms.values()]
+    orders = WORD_ORDERS if lang == "en" else CHARACTER_ORDERS
     return Index(
         codes=codes,
         names=names,
@@ -87,9 +87,9 @@ def build_index(lang: str, entries: Sequence[Entry] = (), system: str = "", held
             for side, code in zip(icd10cm.SIDES, by_side, strict=True)
         },
         terms=list(builder.terms),
-        term_concepts=term_concepts,
-        term_categories=categories,
-        grams=index_grams(list(builder.terms), categories, WORD_ORDERS if lang == "en" else CHARACTER_ORDERS),
+        term_concepts=list(builder.terms.values()),
+        categories=categories,
+        classifier=train_classifier(list(builder.terms), np.array(labels, np.int32), orders),
     )
 
 

@@ -1,4 +1,4 @@
-"""Rank a query's nearest terms, and say how likely it is that the first has the right category."""
+"""Say how likely each guessed category is to be right, from the classifier, the nearest term and the rules."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,34 +6,48 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from anamnex.terms.classifier import guess_categories
 from anamnex.terms.index import Index
-from anamnex.terms.similarity import find_neighbours
 
-QUERY_POWER, TERM_POWER, SHARPNESS = 1.0, 1.0, 4.0
-CONFIDENCE = np.array([2.0, 3.0, 3.0, 0.0, -5.0])
+N_GUESSES = 4
+MIN_PROBABILITY = 0.03
+# For the columns of `weigh_evidence`; fitted by `python -m benchmarks.coding fit`.
+WEIGHTS = np.array([0.28, 1.83, 5.33, 0.71, -2.11, 0.88, -2.74])
 
 
 class Ranking(NamedTuple):
-    """Arrays of shape (queries, neighbours), best first. A missing neighbour is term -1."""
+    """Lists of shape (queries, guesses), best first. An unused guess has term -1."""
 
-    terms: NDArray[np.int32]
-    scores: NDArray[np.float64]
-    evidence: NDArray[np.float64]  # (queries, features): what the first score is computed from
+    terms: list[list[int]]  # the nearest term of the category
+    hinted: list[list[bool]]
+    scores: list[list[float]]
 
 
-def rank(index: Index, queries: Sequence[str]) -> Ranking:
-    terms, query_shares, term_shares = find_neighbours(index.grams, queries)
-    likeness = (query_shares.astype(np.float64) ** QUERY_POWER * term_shares**TERM_POWER) ** SHARPNESS
-    categories = index.term_categories[terms]
-    # Each neighbour votes for its category; within a category the closest comes first.
-    votes = ((categories[:, :, None] == categories[:, None, :]) * likeness[:, None, :]).sum(axis=2)
-    order = np.lexsort((-likeness, -votes, terms < 0), axis=1)
-    terms, query_shares, term_shares, likeness, votes = (
-        np.take_along_axis(values, order, axis=1) for values in (terms, query_shares, term_shares, likeness, votes)
-    )
-    agreement = votes[:, 0] / (likeness.sum(axis=1) + 1e-30)
-    same_end = [query[-2:] == index.terms[term][-2:] for query, term in zip(queries, terms[:, 0].tolist(), strict=True)]
-    evidence = np.column_stack([query_shares[:, 0], term_shares[:, 0], agreement, same_end, np.ones(len(queries))])
-    confidence = 1 / (1 + np.exp(-(evidence * CONFIDENCE).sum(axis=1)))
-    relative = np.minimum.accumulate(likeness / (likeness[:, :1] + 1e-30), axis=1) ** (1 / SHARPNESS)
-    return Ranking(terms, confidence[:, None] * relative, evidence)
+def rank(index: Index, queries: Sequence[str], hints: Sequence[int], k: int | None = None) -> Ranking:
+    """Rank at least `k` categories a query; without `k`, give the best alone, and only if it has a chance."""
+    terms, evidence = weigh_evidence(index, queries, hints, k)
+    odds = np.exp((evidence * WEIGHTS).sum(axis=2)) * (terms >= 0)
+    # The guesses compete with each other, and with the chance that none is right.
+    scores = odds / (1 + odds.sum(axis=1, keepdims=True))
+    order = np.argsort(-scores, axis=1, kind="stable")[:, : k or 1]
+    terms, scores = np.take_along_axis(terms, order, axis=1), np.take_along_axis(scores, order, axis=1)
+    return Ranking(terms.tolist(), (order == odds.shape[1] - 1).tolist(), scores.tolist())
+
+
+def weigh_evidence(
+    index: Index, queries: Sequence[str], hints: Sequence[int], k: int | None
+) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """The nearest terms of the guessed categories (queries, guesses), and the evidence for each (.., .., features)."""
+    guesses = guess_categories(index.classifier, queries, hints, max(k or 0, N_GUESSES), 0.0 if k else MIN_PROBABILITY)
+    hinted = np.zeros(guesses.terms.shape)
+    hinted[:, -1] = 1
+    columns = [
+        np.log(guesses.probabilities + 1e-4),
+        guesses.probabilities,
+        guesses.query_shares,
+        guesses.term_shares,
+        guesses.query_shares * guesses.term_shares,
+        hinted,
+        np.ones_like(hinted),
+    ]
+    return guesses.terms, np.stack(columns, axis=2)

@@ -35,7 +35,9 @@ class SiteGrammar:
             names = split_terms(cells[column])
             pairs = (cell.split(":") for cell in table.split())
             words.append((names, Finding(names[0], {site: code.split("/")[-(lang == "en")] for site, code in pairs})))
-        self._words = {units: meaning for names, meaning in words for name in names if (units := spelling.units(plain(name)))}
+        self._words = {
+            units: meaning for names, meaning in words for name in names if (units := spelling.units(plain(name)))
+        }
         self._longest = {units[0]: len(units) for units in sorted(self._words, key=len)}
 
     def code(self, units: Units) -> tuple[str, str] | None:
@@ -82,7 +84,9 @@ class SiteGrammar:
 
     def _is_detail(self, units: Units) -> bool:
         # A site that ends a Chinese or Japanese term is seldom a detail of it.
-        return (meaning := self._words.get(units, False)) is None or (isinstance(meaning, Site) and bool(self._separator))
+        return (meaning := self._words.get(units, False)) is None or (
+            isinstance(meaning, Site) and bool(self._separator)
+        )
 
     def _read(self, units: Units) -> Iterator[tuple[int, Site | Finding | None]]:
         """The end and meaning of each longest known word from the left, up to the first unknown one."""

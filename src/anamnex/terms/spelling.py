@@ -113,7 +113,9 @@ def load_spelling(lang: str) -> Spelling:
 def _any_of(words: list[str]) -> re.Pattern[str]:
     """Match the longest word, but not Latin letters within a longer run of them."""
     ordered = sorted(words, key=len, reverse=True)
-    return re.compile("|".join(f"{word[0]}(?<![a-z].){word[1:]}(?![a-z])" if word[0].isascii() else word for word in ordered))
+    return re.compile(
+        "|".join(f"{word[0]}(?<![a-z].){word[1:]}(?![a-z])" if word[0].isascii() else word for word in ordered)
+    )
 
 
 def _simplified_characters() -> dict[int, str]:

@@ -19,7 +19,9 @@ _CJK_UNIT = (
 # A digit belongs to a unit only as an exponent, in H2O, or in a base such as /24 h or /1.73 m2.
 _PART = rf"(?:[a-zμ°º%‰]|(?<=m)\^?[23]|(?<=h)2(?=o)|(?<=log)10|{_CJK_UNIT})"
 _UNIT = re.compile(rf"(?:{_PART}|(?:/|per) ?(?:[\d.]+ ?(?=[^\d.])|[日天])?|[ ·.×-](?!\d))*+", re.IGNORECASE)
-_NO_UNIT = re.compile(r"(?:st|nd|rd|th|[ap]\.?m|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|plus|[-.])(?:\b|$)", re.IGNORECASE)
+_NO_UNIT = re.compile(
+    r"(?:st|nd|rd|th|[ap]\.?m|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|plus|[-.])(?:\b|$)", re.IGNORECASE
+)
 
 
 def read_unit(rest: str) -> str | None:

@@ -1,0 +1,109 @@
+"""Code a term by the lists alone: as it is, without loose words, as a finding at a site, or by its core."""
+
+from typing import NamedTuple
+
+from anamnex.document import Code
+from anamnex.terms.icd10cm import SIDES
+from anamnex.terms.index import ABSTAIN, AS_WRITTEN, Index, category_of
+from anamnex.terms.lists import NO_CODE
+from anamnex.terms.sites import load_grammar
+from anamnex.terms.spelling import Units, load_spelling, plain
+
+Codes = tuple[Code, ...]
+
+EXACT_SCORE, REWORDED_SCORE, SITE_SCORE = 1.0, 0.97, 0.95
+MAX_TERM_LENGTH = 300
+_SIDES = frozenset(SIDES)
+
+
+class Reading(NamedTuple):
+    """Unless `is_settled`, the codes are a hint at most, and the classifier has its say."""
+
+    units: Units
+    codes: Codes
+    is_settled: bool
+
+
+class Lookup:
+    def __init__(self, lang: str, index: Index) -> None:
+        self._index = index
+        self._spelling = load_spelling(lang)
+        self._grammar = load_grammar(lang)
+
+    def read(self, text: str, site: str = "") -> Reading:
+        written = plain(text[:MAX_TERM_LENGTH])
+        units = self._spelling.units(written)
+        if not site:
+            concept = self._index.concepts.get(AS_WRITTEN + written)
+            if concept is None:
+                return self._whole(units, units) or self._core(units, units)
+            return Reading(units, self._codes(concept, units, EXACT_SCORE), True)
+        site_units = self._spelling.units(plain(site[:MAX_TERM_LENGTH]))
+        both = site_units + units  # type: ignore[operator]
+        if reading := self._whole(both, both):
+            return reading
+        concept = self._index.concepts.get(AS_WRITTEN + written)
+        if concept is None:
+            return self._whole(units, both) or self._core(units, both)
+        return Reading(units, self._codes(concept, both, EXACT_SCORE), True)
+
+    def query(self, units: Units) -> str:
+        return self._spelling.separator.join(self._spelling.without_loose(units))
+
+    def near_codes(self, term: int, units: Units, score: float) -> Codes:
+        return self._codes(self._index.term_concepts[term], units, score)
+
+    def supported_codes(self, term: int, units: Units, score: float) -> Codes:
+        """A near term's codes if the text has all its words, and otherwise no more than its category."""
+        index, codes = self._index, self.near_codes(term, units, score)
+        words = index.terms[term]
+        if set(units).issuperset(words.split() if self._spelling.separator else words):
+            return codes
+        if not index.bundled_system:
+            return ()
+        category = category_of(codes[0].code)
+        name = index.names[index.titles[category]] if category in index.titles else None
+        return (Code(codes[0].system, category, name, score),)
+
+    def _whole(self, units: Units, sides: Units) -> Reading | None:
+        concepts, key = self._index.concepts, self._spelling.key
+        if (concept := concepts.get(key(units))) is not None:
+            return Reading(units, self._codes(concept, sides, EXACT_SCORE), True)
+        bare = self._spelling.without_loose(units)
+        concept = None if len(bare) == len(units) else concepts.get(key(bare)) if bare else ABSTAIN
+        # A side may be part of a site, as in "right lower quadrant pain", so the bundled grammar goes first.
+        if (concept is None or self._index.sided) and (reading := self._by_site(units)):
+            return reading
+        return None if concept is None else Reading(units, self._codes(concept, sides, REWORDED_SCORE), True)
+
+    def _by_site(self, units: Units) -> Reading | None:
+        index = self._index
+        if (found := self._grammar.code(units)) is None:
+            return None
+        code, name = found
+        if code == NO_CODE or not index.bundled_system:
+            codes: Codes = ()
+        elif index.sided:
+            codes = self._codes(index.titles[code], units, SITE_SCORE)
+        else:
+            codes = (Code(index.bundled_system, code, name, SITE_SCORE),)
+        # A user's dictionary may follow other conventions than our table.
+        return Reading(units, codes, not index.n_user_concepts)
+
+    def _core(self, units: Units, sides: Units) -> Reading:
+        for core in self._grammar.cores(self._spelling.without_loose(units)):
+            if (concept := self._index.concepts.get(self._spelling.key(core))) is not None:
+                return Reading(units, self._codes(concept, sides, 0.0), concept == ABSTAIN)
+        return Reading(units, (), False)
+
+    def _codes(self, concept: int, units: Units, score: float) -> Codes:
+        index = self._index
+        if concept == ABSTAIN:
+            return ()
+        if concept < index.n_user_concepts:
+            codes = index.codes[concept].split(",")
+            return tuple(Code(index.user_system, code, index.names[concept], score) for code in codes)
+        if index.sided and (sides := _SIDES.intersection(units)):
+            side = next(iter(sides)) if len(sides) == 1 else "bilateral"
+            concept = index.sided.get(f"{index.codes[concept]} {side}", concept)
+        return (Code(index.bundled_system, index.codes[concept], index.names[concept], score),)
