@@ -13,6 +13,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from data.corpus.markup import MarkupError, parse_note, split_notes
 
@@ -22,8 +23,11 @@ MIN_MATCHED_SHARE = 0.97
 
 @cache
 def source_texts(source: str) -> list[str]:
+    """The texts of a file of JSON lines, or of a MedTxt file's articles."""
+    if source.endswith(".xml"):
+        return ["".join(article.itertext()) for article in ElementTree.parse(SHARED / source).iter("article")]
     with (SHARED / source).open(encoding="utf-8") as lines:
-        return [json.loads(line)["text"] for line in lines]
+        return [record.get("text", record.get("context")) for record in map(json.loads, lines)]
 
 
 def digest(text: str) -> str:

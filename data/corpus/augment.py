@@ -1,0 +1,145 @@
+"""Vary labelled notes: other names in the same sentences, and the same sentences typed in other ways."""
+
+import random
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import msgspec
+
+from anamnex.document import ENTITY_LABELS, Document, Mention, Relation, Span
+
+_SWAP_PROBS = {
+    "problem": 0.5, "medicine": 0.6, "procedure": 0.4, "labtest": 0.3, "body": 0.3, "dosage": 0.3, "severity": 0.2,
+}  # fmt: skip
+
+
+class Name(NamedTuple):
+    """A mention's text and the body sites inside it, which are None where nobody has marked them."""
+
+    text: str
+    sites: tuple[Span, ...] | None
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def names_in(documents: Iterable[Document], *, min_score: float = 0.0) -> dict[str, list[Name]]:
+    names = defaultdict(set)
+    for document in documents:
+        for mention, inner in _swappable(document):
+            if (mention.score or 1) >= min_score:
+                sites = tuple((m.start - mention.start, m.end - mention.start) for m in inner)
+                names[mention.label].add(Name(mention.text, sites))
+    return {label: sorted(found) for label, found in names.items()}
+
+
+def swap_names(document: Document, pools: Sequence[dict[str, list[Name]]], rng: random.Random) -> Document:
+    """Replace some mentions by names from one of the pools that has their label."""
+    swaps = [
+        (mention, inner, rng.choice(rng.choice([pool[mention.label] for pool in pools if pool.get(mention.label)])))
+        for mention, inner in _swappable(document)
+        if rng.random() < _SWAP_PROBS[mention.label]
+    ]
+    dropped = {site.id for _, inner, _ in swaps for site in inner}
+    kept = document.replace(
+        mentions=tuple(mention for mention in document.mentions if mention.id not in dropped),
+        relations=tuple(relation for relation in document.relations if relation.source not in dropped),
+    )
+    edited = _edited(kept, [Edit(mention.start, mention.end, name.text) for mention, _, name in swaps])
+    starts = {mention.id: mention.start for mention in edited.mentions}
+    sites, links, unknown = [], [], []
+    for mention, _, name in swaps:
+        start = starts[mention.id]
+        if name.sites is None:
+            unknown.append((start, start + len(name.text)))
+        for low, high in name.sites or ():
+            sites.append(Mention(f"S{len(sites)}", "body", ((start + low, start + high),)))
+            links.append(Relation("attrOf", sites[-1].id, mention.id))
+    return edited.replace(
+        mentions=(*edited.mentions, *sites), relations=(*edited.relations, *links), unlabelled=(*edited.unlabelled, *unknown)
+    )
+
+
+def retype(document: Document, rng: random.Random) -> Document:
+    """Change case, script, line breaks or punctuation, as other people and systems would."""
+    text, roll = document.text, rng.random()
+    if document.lang == "en" and roll < 0.22:
+        text = "".join(changed if len(changed := (c.upper() if roll < 0.1 else c.lower())) == 1 else c for c in text)
+    elif document.lang == "zh" and roll < 0.15:
+        text = "".join(map(_traditional, text))
+    elif document.lang == "ja" and roll < 0.4:
+        text = text.translate(str.maketrans("、。", "，．") if roll < 0.3 else str.maketrans("，．", "、。"))
+    document = document.replace(text=text)
+
+    roll = rng.random()
+    if roll < 0.1:
+        # Wrapped by a report system: at spaces in English, anywhere otherwise.
+        pattern = rf".{{{rng.randint(40, 80)},}}?( )" if document.lang == "en" else rf".{{{rng.randint(25, 45)}}}()"
+        line_break = rng.choice(["\n", "\n", "\n\n"])
+        edits = [Edit(*match.span(1), line_break) for match in re.finditer(pattern, text)]
+    elif roll < 0.2:
+        edits = [Edit(*match.span(), " " * (document.lang == "en")) for match in re.finditer(r"(?<=[.。:：．])\s*\n\s*", text)]
+    elif roll < 0.25 and document.lang == "en":
+        edits = [Edit(*match.span(), "") for match in re.finditer(r"(?<=[a-zA-Z])[,.](?=\s)", text)]
+    elif roll < 0.35:
+        edits = [Edit(*match.span(), "") for match in re.finditer(r"[.。．](?=\n|$)", text)]
+    elif roll < 0.42 and document.lang == "en":
+        edits = [Edit(*match.span(), " ") for match in re.finditer(r"(?<=\w)(?=[,.:;]\s)", text)]
+    elif roll < 0.5:
+        edits = [Edit(*match.span(), "\n") for match in re.finditer(r"(?<=[a-z]\.) (?=[A-Z])|(?<=。)(?=\w)", text)]
+    else:
+        edits = []
+    return _edited(document, edits)
+
+
+def _swappable(document: Document) -> Iterable[tuple[Mention, list[Mention]]]:
+    """Mentions that hold nothing but body sites, and whose own words do not set their context, as "afebrile" does."""
+    labels = {mention.id: mention.label for mention in document.mentions}
+    negated = {relation.target for relation in document.relations if labels[relation.source] == "negation"}
+    ordered = sorted(document.mentions, key=lambda mention: (mention.start, -mention.end, mention.label == "body"))
+    covered_to = 0
+    for index, mention in enumerate(ordered):
+        inner = [other for other in ordered[index + 1 : index + 5] if other.start < mention.end]
+        is_plain = all(other.label == "body" and other.end <= mention.end and mention.label in ENTITY_LABELS for other in inner)
+        is_self_denying = mention.assertion == "absent" and mention.id not in negated
+        if mention.start >= covered_to and mention.label in _SWAP_PROBS and is_plain and not is_self_denying:
+            yield mention, inner
+        covered_to = max(covered_to, mention.end)
+
+
+def _edited(document: Document, edits: Sequence[Edit]) -> Document:
+    """Apply edits that are in order and apart. A span keeps an edit that it holds, but not an insertion at its edge."""
+    ends = [edit.end for edit in edits]
+    shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
+
+    def moved(span: Span) -> Span:
+        n_before_end = bisect_left(ends, span[1])
+        if n_before_end < len(edits) and edits[n_before_end].start < edits[n_before_end].end == span[1]:
+            n_before_end += 1
+        return span[0] + shifts[bisect_right(ends, span[0])], span[1] + shifts[n_before_end]
+
+    kept = zip([0, *ends], edits, strict=False)
+    text = "".join(document.text[start : edit.start] + edit.text for start, edit in kept) + document.text[max(ends, default=0) :]
+    mentions = tuple(msgspec.structs.replace(m, spans=tuple(map(moved, m.spans))) for m in document.mentions)
+    return document.replace(text=text, mentions=mentions, unlabelled=tuple(map(moved, document.unlabelled)))
+
+
+@cache
+def _traditional(character: str) -> str:
+    return _converter().convert(character)[0] if unicodedata.category(character) == "Lo" else character
+
+
+@cache
+def _converter():
+    from opencc import OpenCC
+
+    return OpenCC("s2tw")

@@ -1,0 +1,100 @@
+"""Rebuild a bundled model: `python -m data.corpus.build LANG CACHE`. Finished stages are kept in CACHE.
+
+1. `public`: a teacher learns the language's main public corpus, by that corpus's conventions.
+2. `teacher`: it goes on to our own corpus, and so takes up our guideline.
+3. `taught`: it labels the public text.
+4. `student`: `fast` learns from our corpus, the teacher's labels, and variations of both.
+"""
+
+import random
+import sys
+from pathlib import Path
+
+from anamnex.document import Document
+from anamnex.formats import jsonl
+from anamnex.formats.reading import read_corpus
+from anamnex.runtime.folder import BUNDLED, MANIFEST, Source
+from anamnex.task.recipe import load_recipe
+from anamnex.training.distillation import label_with
+from anamnex.training.examples import Corpus
+from anamnex.training.status import Status
+from anamnex.training.train import train
+from data.corpus import own, public
+from data.corpus.augment import Name, names_in, retype, swap_names
+from data.corpus.markup import parse_note
+from data.corpus.standoff import SHARED
+
+MAIN_CORPUS = {"en": "maccrobat", "zh": "cehrner", "ja": "medtxt-cr"}
+TEACHER = "teacher+training.n_epochs=3+training.learning_rate=2e-3"
+STUDENT = "fast+training.n_epochs=20+training.batch_tokens=1200+training.learning_rate=3e-3+training.dropout_prob=0.1"
+N_VARIED_COPIES = 12
+# What a student's epoch holds, as multiples of our own training part.
+VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 2.0, 2.5
+
+
+def show(status: Status) -> None:
+    if status.message:
+        print(status.message, flush=True)
+
+
+def public_teacher(lang: str, cache: Path) -> Path:
+    folder, bench = cache / f"public-{MAIN_CORPUS[lang]}", SHARED / "bench" / MAIN_CORPUS[lang]
+    if not (folder / MANIFEST).exists():
+        corpus, dev = read_corpus(bench / "train.jsonl"), read_corpus(bench / "dev.jsonl")
+        train([Corpus(corpus)], folder, recipe=load_recipe("teacher"), dev=dev, report=show)
+    return folder
+
+
+def teacher(lang: str, cache: Path) -> Path:
+    folder = cache / f"teacher-{lang}"
+    if not (folder / MANIFEST).exists():
+        parts = own.load(lang)
+        notes = parts["train"]
+        train([Corpus(notes)], folder, recipe=load_recipe(TEACHER), start=public_teacher(lang, cache), report=show)
+    return folder
+
+
+def taught(lang: str, cache: Path) -> list[Document]:
+    path = cache / f"taught-{lang}.jsonl"
+    originals = {document.id: document for document in public.texts(lang)}
+    if not path.exists():
+        path.write_bytes(jsonl.render(label_with(teacher(lang, cache), list(originals.values()), show)))
+    return [_without_modality(public.harmonised(d, originals[d.id])) for d in read_corpus(path) if d.id in originals]
+
+
+def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None:
+    parts, silver, rng = own.load(lang), taught(lang, cache), random.Random(0)
+    gold = parts["train"]
+    everyday, rare = ({"problem": [Name(name, None) for name in names]} for names in public.problem_names(lang))
+    pools = [names_in(gold), names_in(silver, min_score=0.8), _listed_names(lang), everyday, rare]
+    varied = [retype(swap_names(note, pools, rng), rng) for _ in range(N_VARIED_COPIES) for note in gold]
+    silver += [retype(swap_names(note, pools, rng), rng) for note in silver]
+    n_gold, n_silver = (sum(len(note.text) for note in notes) for notes in (gold, silver))
+    corpora = [
+        Corpus(gold),
+        Corpus(varied, share=VARIED_PER_EPOCH / N_VARIED_COPIES),
+        Corpus(silver, share=min(TAUGHT_PER_EPOCH * n_gold / n_silver, 1)),
+    ]
+    sources = [
+        Source("anamnex notes and labels (model-written, model-labelled)", "MIT"),
+        *(source for _, source in public.TEXTS[lang].values()),
+        public.DICTIONARY_SOURCES[lang],
+        Source("Labels from a fine-tuned BERT (Devlin et al. 2019)", "Apache-2.0"),
+    ]
+    scores = train(corpora, output, recipe=load_recipe(recipe), dev=parts["dev"], start="none", sources=sources, report=show)
+    print({name: round(scores[name].f1, 1) for name in ("mentions", "relations", "assertion/absent")})
+
+
+def _listed_names(lang: str) -> dict[str, list[Name]]:
+    lines = [line for path in sorted((own.DATA / "names").glob(f"{lang}*.txt")) for line in path.read_text("utf-8").splitlines()]
+    return names_in(Document.from_dict(parse_note(line)) for line in lines)
+
+
+def _without_modality(document: Document) -> Document:
+    """It is derived from the other fields, so a model must not learn it as one."""
+    mentions = (m.with_context({k: v for k, v in m.context.items() if k != "modality"}) for m in document.mentions)
+    return document.replace(mentions=tuple(mentions))
+
+
+if __name__ == "__main__":
+    student(sys.argv[1], Path(sys.argv[2]), BUNDLED / sys.argv[1])
