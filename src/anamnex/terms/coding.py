@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from anamnex.document import Code
 from anamnex.errors import InputError
 from anamnex.terms.cache import cached_index
 from anamnex.terms.dictionary import read_dictionary
 from anamnex.terms.index import Index, build_index, category_of
-from anamnex.terms.lookup import Codes, Lookup, Reading
+from anamnex.terms.lookup import Codes, Lookup, Reading, distinct, rescored
 from anamnex.terms.ranking import rank
 from anamnex.text.language import LANGUAGES
 
 Problem = tuple[str, tuple[str, ...]]
 
-MIN_SCORE = 0.7
+MIN_SCORES = {False: 0.7, True: 0.5}  # by whether the lists hint at the same category
 MAX_GUESS_SCORE = 0.94  # below that of any match in the lists
 MEMO_SIZE = 200_000
 
@@ -38,7 +37,9 @@ class Coder:
         guesses = self._guess([reading for reading in readings if not reading.is_settled])
         found = (reading.codes if reading.is_settled else next(guesses) for reading in readings)
         for problem in new:
-            memo[problem] = _distinct([code for _ in problem[1] for code in next(found)]) if problem[1] else next(found)
+            memo[problem] = (
+                distinct([code for _ in problem[1] for code in next(found)]) if len(problem[1]) > 1 else next(found)
+            )
         return [memo[problem] for problem in problems]
 
     def candidates(self, terms: Sequence[str], k: int = 5) -> list[Codes]:
@@ -52,7 +53,7 @@ class Coder:
                     score = _rounded(min(score, codes[0].score or 0) if codes else score)
                     codes += self._guessed_codes(reading, term, hinted, score) if hinted or not codes else ()
                     codes += self._lookup.near_codes(term, reading.units, score)
-            results.append(_distinct(codes)[:k])
+            results.append(distinct(codes)[:k])
         return results
 
     def questions(self, readings: Sequence[Reading]) -> tuple[list[str], list[int]]:
@@ -64,11 +65,11 @@ class Coder:
     def _guess(self, readings: list[Reading]) -> Iterator[Codes]:
         ranking = rank(self._index, *self.questions(readings))
         for reading, (term,), (hinted,), (score,) in zip(readings, *ranking, strict=True):
-            yield self._guessed_codes(reading, term, hinted, _rounded(score)) if score >= MIN_SCORE else ()
+            yield self._guessed_codes(reading, term, hinted, _rounded(score)) if score >= MIN_SCORES[hinted] else ()
 
     def _guessed_codes(self, reading: Reading, term: int, hinted: bool, score: float) -> Codes:
         if hinted:
-            return tuple(Code(code.system, code.code, code.name, score) for code in reading.codes)
+            return rescored(reading.codes, score)
         return self._lookup.supported_codes(term, reading.units, score)
 
 
@@ -89,10 +90,3 @@ def _bundled_coder(lang: str) -> Coder:
 
 def _rounded(score: float) -> float:
     return round(min(score, MAX_GUESS_SCORE), 3)
-
-
-def _distinct(codes: list[Code]) -> Codes:
-    first: dict[str, Code] = {}
-    for code in codes:
-        first.setdefault(code.code, code)
-    return tuple(first.values())

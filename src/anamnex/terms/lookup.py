@@ -1,5 +1,6 @@
 """Code a term by the lists alone: as it is, without loose words, as a finding at a site, or by its core."""
 
+import re
 from typing import NamedTuple
 
 from anamnex.document import Code
@@ -11,9 +12,11 @@ from anamnex.terms.spelling import Units, load_spelling, plain
 
 Codes = tuple[Code, ...]
 
-EXACT_SCORE, REWORDED_SCORE, SITE_SCORE = 1.0, 0.97, 0.95
+EXACT_SCORE, REWORDED_SCORE, SITE_SCORE, ITEM_SCORE = 1.0, 0.97, 0.95, 0.95
 MAX_TERM_LENGTH = 300
 _SIDES = frozenset(SIDES)
+_REMARK = re.compile(r"\([^()]*\)")
+_BREAK = re.compile(r"[,;/(、・]| and | or |および|及び|伴有?(?![うっ])|合并")
 
 
 class Reading(NamedTuple):
@@ -32,16 +35,23 @@ class Lookup:
 
     def read(self, text: str, site: str = "") -> Reading:
         written = plain(text[:MAX_TERM_LENGTH])
-        units = self._spelling.units(written)
-        if not site:
-            concept = self._index.concepts.get(AS_WRITTEN + written)
-            if concept is None:
-                return self._whole(units, units) or self._core(units, units)
-            return Reading(units, self._codes(concept, units, EXACT_SCORE), True)
-        site_units = self._spelling.units(plain(site[:MAX_TERM_LENGTH]))
-        both = site_units + units  # type: ignore[operator]
-        if reading := self._whole(both, both):
+        reading = self._read(written, site)
+        if reading.is_settled or not _BREAK.search(written):
             return reading
+        # A span may hold a remark in brackets, or a list; the lists must know every item.
+        items = [self._read(item.strip(), site) for item in _BREAK.split(_REMARK.sub(" ", written))]
+        codes = rescored(distinct([code for item in items for code in item.codes]), ITEM_SCORE)
+        return Reading(reading.units, codes, True) if codes and all(item.is_settled for item in items) else reading
+
+    def _read(self, written: str, site: str) -> Reading:
+        both = units = self._spelling.units(written)
+        if site and units:
+            site_units = self._spelling.units(plain(site[:MAX_TERM_LENGTH]))
+            both = site_units + units  # type: ignore[operator]
+            if (concept := self._index.concepts.get(self._spelling.key(both))) is not None:
+                return Reading(both, self._codes(concept, both, EXACT_SCORE), True)
+            if reading := self._by_site(units, both, site_units):
+                return reading
         concept = self._index.concepts.get(AS_WRITTEN + written)
         if concept is None:
             return self._whole(units, both) or self._core(units, both)
@@ -72,23 +82,23 @@ class Lookup:
         bare = self._spelling.without_loose(units)
         concept = None if len(bare) == len(units) else concepts.get(key(bare)) if bare else ABSTAIN
         # A side may be part of a site, as in "right lower quadrant pain", so the bundled grammar goes first.
-        if (concept is None or self._index.sided) and (reading := self._by_site(units)):
+        if (concept is None or self._index.sided) and (reading := self._by_site(units, sides)):
             return reading
         return None if concept is None else Reading(units, self._codes(concept, sides, REWORDED_SCORE), True)
 
-    def _by_site(self, units: Units) -> Reading | None:
+    def _by_site(self, units: Units, sides: Units, site: Units = "") -> Reading | None:
         index = self._index
-        if (found := self._grammar.code(units)) is None:
+        if (found := self._grammar.code(units, site)) is None:
             return None
         code, name = found
         if code == NO_CODE or not index.bundled_system:
             codes: Codes = ()
         elif index.sided:
-            codes = self._codes(index.titles[code], units, SITE_SCORE)
+            codes = self._codes(index.titles[code], sides, SITE_SCORE)
         else:
             codes = (Code(index.bundled_system, code, name, SITE_SCORE),)
         # A user's dictionary may follow other conventions than our table.
-        return Reading(units, codes, not index.n_user_concepts)
+        return Reading(sides if site else units, codes, not index.n_user_concepts)
 
     def _core(self, units: Units, sides: Units) -> Reading:
         for core in self._grammar.cores(self._spelling.without_loose(units)):
@@ -107,3 +117,14 @@ class Lookup:
             side = next(iter(sides)) if len(sides) == 1 else "bilateral"
             concept = index.sided.get(f"{index.codes[concept]} {side}", concept)
         return (Code(index.bundled_system, index.codes[concept], index.names[concept], score),)
+
+
+def distinct(codes: list[Code]) -> Codes:
+    first: dict[str, Code] = {}
+    for code in codes:
+        first.setdefault(code.code, code)
+    return tuple(first.values())
+
+
+def rescored(codes: Codes, score: float) -> Codes:
+    return tuple(Code(code.system, code.code, code.name, score) for code in codes)

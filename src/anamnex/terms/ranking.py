@@ -11,6 +11,7 @@ from anamnex.terms.index import Index
 
 N_GUESSES = 4
 MIN_PROBABILITY = 0.03
+MIN_TERM_SHARES = (0.45, 0.72)
 # For the columns of `weigh_evidence`; fitted by `python -m benchmarks.coding fit`.
 WEIGHTS = np.array([0.28, 1.83, 5.33, 0.71, -2.11, 0.88, -2.74])
 
@@ -29,9 +30,17 @@ def rank(index: Index, queries: Sequence[str], hints: Sequence[int], k: int | No
     odds = np.exp((evidence * WEIGHTS).sum(axis=2)) * (terms >= 0)
     # The guesses compete with each other, and with the chance that none is right.
     scores = odds / (1 + odds.sum(axis=1, keepdims=True))
+    if not k:
+        scores *= _is_supported(evidence)
     order = np.argsort(-scores, axis=1, kind="stable")[:, : k or 1]
     terms, scores = np.take_along_axis(terms, order, axis=1), np.take_along_axis(scores, order, axis=1)
     return Ranking(terms.tolist(), (order == odds.shape[1] - 1).tolist(), scores.tolist())
+
+
+def _is_supported(evidence: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """A mere piece of a term, such as "prolapse", resembles it closely and still does not say what it says."""
+    query_shares, term_shares, hinted = evidence[:, :, 2], evidence[:, :, 3], evidence[:, :, 5]
+    return (hinted > 0) | (term_shares >= np.clip(query_shares, *MIN_TERM_SHARES))
 
 
 def weigh_evidence(

@@ -40,18 +40,24 @@ class SiteGrammar:
         }
         self._longest = {units[0]: len(units) for units in sorted(self._words, key=len)}
 
-    def code(self, units: Units) -> tuple[str, str] | None:
-        """The code and a name for a term that is wholly a finding, its site and modifiers."""
-        site, finding, position = None, None, 0
-        for position, meaning in self._read(units):  # noqa: B007
+    def code(self, units: Units, linked_site: Units = "") -> tuple[str, str] | None:
+        """The code and a name for a term that is wholly a finding, its site and modifiers.
+
+        A linked site is known to be one, so its unknown words are passed over.
+        """
+        words = self._read(units)
+        if not words or words[-1][0] < len(units):
+            return None
+        site, finding = None, None
+        for _, meaning in self._read(linked_site, strictly=False) + words if linked_site else words:
             if isinstance(meaning, Finding):
-                if finding not in (None, meaning):
+                if finding is not None and finding is not meaning:
                     return None
                 finding = meaning
             # The last site is the head ("axillary lymph node"), unless it only widens one before it ("knee joint").
             elif meaning and not (site and meaning.lineage[0] in site.lineage):
                 site = meaning
-        if position < len(units) or not site or not finding:
+        if not site or not finding:
             return None
         code = next((finding.codes[part] for part in site.lineage if part in finding.codes), NO_CODE)
         return code, f"{site.name}{self._separator}{finding.name}"
@@ -88,17 +94,19 @@ class SiteGrammar:
             isinstance(meaning, Site) and bool(self._separator)
         )
 
-    def _read(self, units: Units) -> Iterator[tuple[int, Site | Finding | None]]:
-        """The end and meaning of each longest known word from the left, up to the first unknown one."""
-        start, words = 0, self._words
-        while start < len(units):
-            for end in range(min(start + self._longest.get(units[start], 0), len(units)), start, -1):
-                if units[start:end] in words:
-                    yield end, words[units[start:end]]
-                    start = end
-                    break
-            else:
-                return
+    def _read(self, units: Units, *, strictly: bool = True) -> list[tuple[int, Site | Finding | None]]:
+        """The end and meaning of each longest known word from the left; if `strictly`, up to the first unknown one."""
+        start, size, words, found = 0, len(units), self._words, []
+        while start < size:
+            end = min(start + self._longest.get(units[start], 0), size)
+            while end > start and units[start:end] not in words:
+                end -= 1
+            if end > start:
+                found.append((end, words[units[start:end]]))
+            elif strictly:
+                break
+            start = end if end > start else start + 1
+        return found
 
 
 @cache
