@@ -1,14 +1,17 @@
 """The `anamnex` command."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from anamnex.cli.compare import compare
+from anamnex.cli.extract import extract
 from anamnex.cli.train import train
 from anamnex.cli.vectors import vectors
 from anamnex.errors import AnamnexError
+from anamnex.runtime.crashes import describe_crash
 
 app = typer.Typer(
     help="Find problems, tests, procedures and medicines, with their context, in clinical text.",
@@ -17,6 +20,7 @@ app = typer.Typer(
     # Rich tracebacks print local variables, and those hold notes.
     pretty_exceptions_enable=False,
 )
+app.command()(extract)
 app.command()(train)
 app.command()(compare)
 app.command()(vectors)
@@ -42,3 +46,9 @@ def run() -> None:
         app()
     except AnamnexError as error:
         sys.exit(f"anamnex: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("ANAMNEX_TRACEBACK"):
+            raise
+        sys.exit(f"anamnex: {describe_crash(error)}")

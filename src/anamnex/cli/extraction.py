@@ -1,0 +1,120 @@
+"""Join the inputs, outputs and messages of `anamnex extract` into a job."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from anamnex.cli.notices import Notices
+from anamnex.document import Document
+from anamnex.errors import InputError
+from anamnex.formats.decoding import without_surrogates
+from anamnex.formats.options import ReadOptions
+from anamnex.formats.output import Output
+from anamnex.formats.reading import Inputs
+from anamnex.formats.writer import WriteOptions, Writer
+from anamnex.formats.writing import describe_losses, make_writer, meta_columns
+from anamnex.runtime.checkpoints import job_fingerprint
+from anamnex.runtime.extractor import CHUNK_CHARACTERS, Extractor
+from anamnex.runtime.folder import BUNDLED
+from anamnex.runtime.job import Job
+from anamnex.runtime.workers import usable_cores
+
+_NOTES_FOR_COLUMNS = 1000
+
+
+def run_extraction(
+    extractor: Extractor,
+    source: str | list[Path],
+    options: ReadOptions,
+    path: Path | None,
+    name: str,
+    *,
+    n_workers: int | None,
+    resume: bool,
+) -> bool:
+    """Extract from one text, or from files and folders. Return whether every note was done."""
+    inputs = Inputs([] if isinstance(source, str) else source, options)
+    items = iter([Document(id="1", text=without_surrogates(source))] if isinstance(source, str) else inputs)
+    head = list(_head(items))
+    columns = meta_columns(item for item in chain(head, _first_rows(inputs)) if isinstance(item, Document))
+    write_options = WriteOptions(columns, options.patient_column, to_file=path is not None)
+    outputs = [Output(_writer(name, write_options), path)]
+    if path and options.patient_column:
+        from anamnex.formats.patients import patient_output
+
+        outputs.append(patient_output(path, name, write_options))
+    tools = [*filter(None, [extractor.dictionary]), *sorted((extractor.folder or BUNDLED).rglob("*.*"))]
+    read_files = [*inputs.with_companions(), *tools]
+    for output in outputs:
+        output.refuse_overwriting(read_files)
+    can_resume = (
+        outputs[0].draft
+        and inputs.files
+        and all(file.is_file() or not file.exists() and file.name != "-" for file in inputs.files)
+    )
+    fingerprint = job_fingerprint(read_files, (options, name, extractor.lang)) if can_resume else None
+
+    with Notices(shows_progress=path is not None or not sys.stdout.isatty()) as notices:
+        if inputs.skipped:
+            notices.say(
+                f"Passed over {_count(len(inputs.skipped), 'file')} of no known format, such as {inputs.skipped[0]}."
+            )
+        job = Job(
+            extractor,
+            outputs,
+            keep_mentions=options.annotations,
+            n_workers=n_workers or usable_cores(),
+            report=notices.fault,
+            advance=notices.advance,
+        )
+        try:
+            job.run(chain(head, items), fingerprint, resume=resume)
+        except BaseException:
+            if outputs[0].keep and job.state.n_notes:
+                notices.say(
+                    f"Stopped after {_count(job.state.n_notes, 'note')}. To finish, run the same command with --resume."
+                )
+            raise
+        for line in _summary(job, outputs, name):
+            notices.say(line)
+    return not (job.n_unread or job.state.n_failed)
+
+
+def _head(items: Iterator[Document | InputError]) -> Iterator[Document | InputError]:
+    """The first notes, from which a table takes its columns."""
+    n_characters = 0
+    for item in islice(items, _NOTES_FOR_COLUMNS):
+        yield item
+        if isinstance(item, Document) and (n_characters := n_characters + len(item.text)) > CHUNK_CHARACTERS:
+            return
+
+
+def _first_rows(inputs: Inputs) -> Iterable[Document | InputError]:
+    """Later files may have other columns."""
+    files = [file for file in inputs.files[1:] if file.suffix.lower() != ".txt" and file.is_file()]
+    return (item for file in files for item in islice(inputs.read(file), 1))
+
+
+def _writer(name: str, options: WriteOptions) -> Writer:
+    if name != "table":
+        return make_writer(name, options)
+    from anamnex.cli.terminal import TerminalWriter
+
+    return TerminalWriter(options)
+
+
+def _summary(job: Job, outputs: list[Output], name: str) -> Iterator[str]:
+    state, n_faults = job.state, job.n_unread + job.state.n_failed
+    if state.losses:
+        yield describe_losses(Counter(state.losses), name)
+    if job.is_written and (outputs[0].path or n_faults):
+        places = " and ".join(str(output.path or "standard output") for output in outputs)
+        resumed = f" ({job.n_resumed:,} from the earlier run)" if job.n_resumed else ""
+        faults = f" {_count(n_faults, 'fault')} left the rest out." if n_faults else ""
+        yield f"Wrote {_count(state.n_notes - state.n_failed, 'note')}{resumed} to {places}.{faults}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,51 @@
+"""Messages and progress on standard error: one line that renews itself on a terminal, and plain lines in a log."""
+
+import re
+import sys
+import time
+from typing import Self
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_CLEAR_LINE = "\r\x1b[K"
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 30
+
+
+def printable(text: str) -> str:
+    """The text on one line, without the characters that would command a terminal."""
+    return _CONTROLS.sub(" ", text)
+
+
+class Notices:
+    def __init__(self, *, shows_progress: bool) -> None:
+        self._is_terminal, self._shows_progress = sys.stderr.isatty(), shows_progress
+        self._last = time.monotonic()
+        self._first: tuple[float, int] | None = None
+        self._is_showing = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._write("")
+
+    def say(self, message: str) -> None:
+        self._write(f"{printable(message)}\n")
+
+    def fault(self, message: str) -> None:
+        self.say(f"anamnex: {message}")
+
+    def advance(self, n_notes: int) -> None:
+        now = time.monotonic()
+        since, n_before = self._first = self._first or (now, n_notes)
+        if (
+            self._shows_progress
+            and now > since
+            and now - self._last >= (_TERMINAL_SECONDS if self._is_terminal else _LOG_SECONDS)
+        ):
+            line = f"{n_notes:,} notes done, {(n_notes - n_before) / (now - since):,.0f} a second"
+            self._write(line if self._is_terminal else f"{line}\n")
+            self._last, self._is_showing = now, self._is_terminal
+
+    def _write(self, text: str) -> None:
+        print(_CLEAR_LINE * self._is_showing + text, end="", file=sys.stderr, flush=True)
+        self._is_showing = False

@@ -1,0 +1,15 @@
+"""What a user may say about how notes are read."""
+
+from typing import NamedTuple
+
+
+class ReadOptions(NamedTuple):
+    """With `annotations` off, only the notes are read, and faults in their annotations do not matter."""
+
+    encoding: str | None = None
+    format: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    patient_column: str | None = None
+    sheet: str | None = None
+    annotations: bool = True

@@ -1,0 +1,36 @@
+"""A text file as one note. A stream with no ending to go by, such as standard input, may also hold JSONL."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from anamnex.document import Document
+from anamnex.errors import InputError
+from anamnex.formats import jsonl
+from anamnex.formats.decoding import STANDARD_INPUT, open_text, read_lines, read_rest
+from anamnex.formats.options import ReadOptions
+
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$')
+_NOT_PLAIN = {
+    **dict.fromkeys([".doc", ".docx", ".odt", ".pdf", ".rtf", ".htm", ".html"], "Save it as plain text."),
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
+    **dict.fromkeys([".zip", ".gz", ".bz2", ".xz", ".7z", ".tar", ".zst"], "Unpack it first."),
+}
+
+
+def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
+    if not options.format and (remedy := _NOT_PLAIN.get(path.suffix.lower())):
+        raise InputError.at(path, f"{path.suffix} files cannot be read. {remedy}")
+    with open_text(path, options.encoding) as file:
+        lines, head = read_lines(file, path), []
+        for line in lines:
+            head.append(line)
+            if line.strip() or len(head) > 100:
+                break
+        if head and not options.format and _JSON_START.match(head[-1]):
+            yield from jsonl.parse(chain(head, lines), path, options)
+        elif path == STANDARD_INPUT and not options.format and (options.text_column or options.id_column):
+            raise InputError.at(path, "standard input is taken as one note. For a table, add --input-format csv.")
+        else:
+            yield Document(id="" if path == STANDARD_INPUT else path.stem, text="".join(head) + read_rest(file, path))
