@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 import platformdirs
 
-from anamnex.errors import InputError
+from anamnex.formats.decoding import unreadable
 from anamnex.terms.icd10cm import tabular_path
 from anamnex.terms.index import Index
 from anamnex.terms.classifier import Classifier
@@ -42,7 +42,7 @@ def _fingerprint(lang: str, dictionary: Path | None) -> str:
         try:
             digest.update(os.fsencode(dictionary.name) + dictionary.read_bytes())
         except OSError as error:
-            raise InputError.at(dictionary, f"{error.strerror}. Give the path of a dictionary file.") from None
+            raise unreadable(dictionary, error) from None
     return digest.hexdigest()[:20]
 
 

@@ -95,7 +95,9 @@ def guess_categories(
 def _hash_grams(texts: Sequence[str], orders: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
     """The distinct grams of each text, as the text's number and a hash, in order of the texts."""
     before, after = ("", _END) if 1 in orders else ("  ", "  ")
-    points = np.frombuffer("".join([f"{before}{text}{after}" for text in texts]).encode("utf-32-le"), np.uint32)
+    points = np.frombuffer(
+        "".join([f"{before}{text}{after}" for text in texts]).encode("utf-32-le", "replace"), np.uint32
+    )
     rows = np.repeat(np.arange(len(texts)), [len(text) + len(before) + len(after) for text in texts])
     pairs, hashed = [], np.zeros(len(points) + 1, np.uint32)
     for order in range(1, max(orders) + 1):

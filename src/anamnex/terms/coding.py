@@ -7,7 +7,7 @@ from pathlib import Path
 from anamnex.errors import InputError
 from anamnex.terms.cache import cached_index
 from anamnex.terms.dictionary import read_dictionary
-from anamnex.terms.index import Index, build_index, category_of
+from anamnex.terms.index import Index, build_index
 from anamnex.terms.lookup import Codes, Lookup, Reading, distinct, rescored
 from anamnex.terms.ranking import rank
 from anamnex.text.language import LANGUAGES
@@ -46,7 +46,7 @@ class Coder:
         """The `k` best codes of each term, however unlikely. A term that shares nothing with any other has none."""
         readings = [self._lookup.read(term) for term in terms]
         results = []
-        for reading, *guesses in zip(readings, *rank(self._index, *self.questions(readings), k), strict=True):
+        for reading, *guesses in zip(readings, *rank(self._index, *self._lookup.questions(readings), k), strict=True):
             codes = list(reading.codes if reading.is_settled else ())
             for term, hinted, score in zip(*guesses, strict=True):
                 if term >= 0 and not (hinted and reading.is_settled):
@@ -56,14 +56,8 @@ class Coder:
             results.append(distinct(codes)[:k])
         return results
 
-    def questions(self, readings: Sequence[Reading]) -> tuple[list[str], list[int]]:
-        """The classifier's queries, and the category that the lists hint at for each."""
-        categories = self._index.categories
-        hints = [categories.get(category_of(codes[0].code), -1) if codes else -1 for _, codes, _ in readings]
-        return [self._lookup.query(reading.units) for reading in readings], hints
-
     def _guess(self, readings: list[Reading]) -> Iterator[Codes]:
-        ranking = rank(self._index, *self.questions(readings))
+        ranking = rank(self._index, *self._lookup.questions(readings))
         for reading, (term,), (hinted,), (score,) in zip(readings, *ranking, strict=True):
             yield self._guessed_codes(reading, term, hinted, _rounded(score)) if score >= MIN_SCORES[hinted] else ()
 

@@ -1,6 +1,7 @@
 """Code a term by the lists alone: as it is, without loose words, as a finding at a site, or by its core."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from anamnex.document import Code
@@ -57,8 +58,11 @@ class Lookup:
             return self._whole(units, both) or self._core(units, both)
         return Reading(units, self._codes(concept, both, EXACT_SCORE), True)
 
-    def query(self, units: Units) -> str:
-        return self._spelling.separator.join(self._spelling.without_loose(units))
+    def questions(self, readings: Sequence[Reading]) -> tuple[list[str], list[int]]:
+        """The classifier's queries, and the category that the lists hint at for each."""
+        categories, spelling = self._index.categories, self._spelling
+        hints = [categories.get(category_of(codes[0].code), -1) if codes else -1 for _, codes, _ in readings]
+        return [spelling.separator.join(spelling.without_loose(reading.units)) for reading in readings], hints
 
     def near_codes(self, term: int, units: Units, score: float) -> Codes:
         return self._codes(self._index.term_concepts[term], units, score)
@@ -81,8 +85,8 @@ class Lookup:
             return Reading(units, self._codes(concept, sides, EXACT_SCORE), True)
         bare = self._spelling.without_loose(units)
         concept = None if len(bare) == len(units) else concepts.get(key(bare)) if bare else ABSTAIN
-        # A side may be part of a site, as in "right lower quadrant pain", so the bundled grammar goes first.
-        if (concept is None or self._index.sided) and (reading := self._by_site(units, sides)):
+        # A side may be part of a site, as in "right lower quadrant pain", so then the grammar goes first.
+        if (concept is None or not _SIDES.isdisjoint(units)) and (reading := self._by_site(units, sides)):
             return reading
         return None if concept is None else Reading(units, self._codes(concept, sides, REWORDED_SCORE), True)
 
@@ -111,7 +115,7 @@ class Lookup:
         if concept == ABSTAIN:
             return ()
         if concept < index.n_user_concepts:
-            codes = index.codes[concept].split(",")
+            codes = index.codes[concept].split(",") if index.bundled_system else [index.codes[concept]]
             return tuple(Code(index.user_system, code, index.names[concept], score) for code in codes)
         if index.sided and (sides := _SIDES.intersection(units)):
             side = next(iter(sides)) if len(sides) == 1 else "bilateral"

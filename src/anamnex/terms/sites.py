@@ -12,6 +12,7 @@ from anamnex.terms.spelling import Units, load_spelling, plain
 class Site(NamedTuple):
     name: str
     lineage: tuple[str, ...]  # its own id, then those of the sites that it is part of
+    is_one_character: bool = False
 
 
 class Finding(NamedTuple):
@@ -29,8 +30,8 @@ class SiteGrammar:
         rows = read_list("sites")
         parents = {row[0]: row[1].split() for row in rows}
         for site_id, _, *cells in rows:
-            if names := split_terms(cells[column]):
-                words.append((names, Site(names[0], _lineage(site_id, parents))))
+            names, lineage = split_terms(cells[column]), _lineage(site_id, parents)
+            words += [([name], Site(names[0], lineage, len(name) == 1)) for name in names]
         for *cells, table in read_list("findings"):
             names = split_terms(cells[column])
             pairs = (cell.split(":") for cell in table.split())
@@ -54,9 +55,10 @@ class SiteGrammar:
                 if finding is not None and finding is not meaning:
                     return None
                 finding = meaning
-            # The last site is the head ("axillary lymph node"), unless it only widens one before it ("knee joint").
-            elif meaning and not (site and meaning.lineage[0] in site.lineage):
-                site = meaning
+            elif meaning:
+                if finding and not self._separator:  # The finding ends a Chinese or Japanese phrase.
+                    return None
+                site = _narrowed(site, meaning) if site else meaning
         if not site or not finding:
             return None
         code = next((finding.codes[part] for part in site.lineage if part in finding.codes), NO_CODE)
@@ -118,4 +120,15 @@ def _lineage(site_id: str, parents: dict[str, list[str]]) -> tuple[str, ...]:
     lineage = [site_id]
     for part in lineage:
         lineage += [parent for parent in parents[part] if parent not in lineage]
+    return _broadest_last(lineage)
+
+
+def _narrowed(earlier: Site, later: Site) -> Site:
+    """The later site is the head ("axillary lymph node"), unless it is a whole ("knee joint") or a part (肱骨头)."""
+    if later.lineage[0] in earlier.lineage or (later.is_one_character and earlier.lineage[0] not in later.lineage):
+        return earlier
+    return Site(later.name, _broadest_last([*later.lineage, *earlier.lineage]))
+
+
+def _broadest_last(lineage: list[str]) -> tuple[str, ...]:
     return tuple(sorted(lineage, key=lambda part: (part == "any", part == "surface")))

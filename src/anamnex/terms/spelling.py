@@ -12,7 +12,7 @@ Units = Sequence[str]
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_JOINED = re.compile(r"\b(?:(non)[\s-]+|(b)/(?=l\b))")
+_JOINED = re.compile(r"\b(?:(non)[\s-]+|(b)/(?=l\b)|['’]s\b)")
 _BRITISH = re.compile(r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{2}o)u(?=r$)")
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^siu])s$|(?:(?<=ss)|(?<=sh)|(?<=tch)|(?<=x))es$")
 _NOT_TERM = re.compile(r"[\W_]+")
@@ -67,7 +67,7 @@ class _Words(Spelling):
     def units(self, text: str) -> Units:
         if not text.isascii():
             text = _ACCENT.sub("", unicodedata.normalize("NFD", text))
-        if "non" in text or "/" in text:
+        if "non" in text or "/" in text or "'" in text or "’" in text:
             text = _JOINED.sub(r"\1\2", text.replace("w/o", "without "))
         units: tuple[str, ...] = ()
         for word in _WORD.findall(text):
