@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from anamnex.document import Code, Document, Entity, Mention, Quantity, Relation
 from anamnex.errors import AnamnexError, InputError, ModelError
@@ -21,6 +21,7 @@ __all__ = [
     "Quantity",
     "Relation",
     "extract",
+    "extract_frame",
     "load",
 ]
 
@@ -41,6 +42,13 @@ def load(
 def extract(note: "Note", *, lang: str | None = None, keep_mentions: bool = False) -> Document:
     """Analyse one note with the bundled models. For many, `load().pipe(notes)` is faster."""
     return _default_extractor(lang)(note, keep_mentions=keep_mentions)
+
+
+def extract_frame(frame: Any, text_column: str | None = None, **options: Any) -> Any:
+    """Turn a pandas or polars frame of notes into one of findings. `integrations.frames` describes the options."""
+    from anamnex.integrations.frames import extract_frame
+
+    return extract_frame(frame, text_column, **options)
 
 
 @cache

@@ -52,7 +52,7 @@ def run_extraction(
     can_resume = (
         outputs[0].draft
         and inputs.files
-        and all(file.is_file() or not file.exists() and file.name != "-" for file in inputs.files)
+        and all(file.is_file() or (not file.exists() and file.name != "-") for file in inputs.files)
     )
     fingerprint = job_fingerprint(read_files, (options, name, extractor.lang)) if can_resume else None
 

@@ -21,6 +21,8 @@ ID_NAMES = (
     "recordid rowid 番号 编号 序号",
 )
 _MAX_LISTED, _MAX_NAME_LENGTH = 40, 40
+# To be evident, a column's cells are this long on average, and this many times as long as the next one's.
+_NOTE_LENGTH, _LEAD = 15, 3
 
 
 @lru_cache(maxsize=1024)
@@ -47,11 +49,28 @@ def chosen(names: Sequence[str], wanted: str | None, ranks: Sequence[str], optio
     return found[0] if len(found) == 1 else None
 
 
-def text_column(names: Sequence[str], wanted: str | None) -> str:
+def text_column(names: Sequence[str], wanted: str | None, rows: Sequence[Sequence[str]] = ()) -> str:
+    """Choose by name or, given some `rows`, take the one column whose cells are far longer than any other's."""
     name = chosen(names, wanted, TEXT_NAMES, "--text-column")
-    if name is None:
+    if not (wanted or matching(names, None, TEXT_NAMES[:2])):
+        longest = _longest_column(names, rows)
+        if longest is not None and not looks_like_name(longest):
+            raise InputError("the first row holds a note, not the columns' names. Add a header row above it.")
+        # A column called "notes" may hold only remarks about the real one.
+        name = (longest or name) if name is None or longest in (None, name) else None
+    if not name:
         raise InputError(f"no column is evidently the note's text. Give --text-column one of: {listing(names)}.")
     return name
+
+
+def _longest_column(names: Sequence[str], rows: Sequence[Sequence[str]]) -> str | None:
+    lengths = [sum(len(row[n]) for row in rows if n < len(row) and not _is_code(row[n])) for n in range(len(names))]
+    *_, second, first = [0, 0, *sorted(lengths)]
+    return names[lengths.index(first)] if first > _LEAD * second and first >= _NOTE_LENGTH * len(rows) else None
+
+
+def _is_code(cell: str) -> bool:
+    return cell.isascii() and (" " not in cell or cell.upper() == cell.lower())
 
 
 def listing(names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import chardet
 
@@ -78,7 +78,7 @@ def _detect(sample: bytes) -> str | None:
     ]
 
 
-def _decoded(raw: io.BufferedReader, encoding: str) -> TextIO:
+def _decoded(raw: BinaryIO, encoding: str) -> TextIO:
     try:
         return io.TextIOWrapper(raw, encoding, newline="")
     except LookupError:

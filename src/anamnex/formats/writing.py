@@ -1,12 +1,12 @@
 """Write documents in any supported format. A format is a line in `WRITERS` and a subclass of `writer.Writer`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from anamnex.document import Document
 from anamnex.errors import InputError
@@ -29,7 +29,8 @@ WRITERS = {
     "parquet": Format("parquet.ParquetWriter", (".parquet",)),
 }
 
-_BATCH_NOTES = 500
+_BATCH_ITEMS = 500
+Item = TypeVar("Item")
 
 
 def choose_format(name: str | None, path: Path | None) -> str:
@@ -62,18 +63,26 @@ def write_documents(
 
     If `documents` raises, whatever was at the path stays as it was.
     """
-    name, remaining = choose_format(name, path), iter(documents)
-    batch = list(islice(remaining, _BATCH_NOTES))
-    output = Output(make_writer(name, WriteOptions(meta_columns(batch), to_file=path is not None)), path)
+    batches, losses = batched(documents), Counter[str]()
+    first = next(batches, [])
+    writer = make_writer(choose_format(name, path), WriteOptions(meta_columns(first), to_file=path is not None))
+    write_records(writer, (writer.render(batch, losses) for batch in chain([first], batches) if batch), path, inputs)
+    return +losses
+
+
+def write_records(writer: Writer, parts: Iterable[list[bytes]], path: Path | None, inputs: Iterable[Path] = ()) -> None:
+    output = Output(writer, path)
     output.refuse_overwriting(inputs)
-    losses: Counter[str] = Counter()
     with output.reserved(), output.opened():
-        while batch:
-            output.write(output.writer.render(batch, losses))
-            batch = list(islice(remaining, _BATCH_NOTES))
+        for records in parts:
+            output.write(records)
         output.finish()
         output.publish()
-    return +losses
+
+
+def batched(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, _BATCH_ITEMS)), [])
 
 
 def to_bytes(documents: Sequence[Document], name: str) -> bytes:
@@ -88,4 +97,4 @@ def to_bytes(documents: Sequence[Document], name: str) -> bytes:
 
 
 def describe_losses(losses: Counter[str], name: str) -> str:
-    return f"The {name} format cannot hold everything. Left out: {', '.join(f'{n:,} {what}' for what, n in losses.items())}."
+    return f"Left out of the {name} output: {'; '.join(f'{n:,} {what}' for what, n in losses.items())}."

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from anamnex.document import Document
@@ -28,7 +29,8 @@ class Rendered(NamedTuple):
     losses: Counter[str]
 
 
-class Renderer(NamedTuple):
+@dataclass(frozen=True)
+class Renderer:
     """All the work on a batch, so that a worker sends back only bytes."""
 
     extractor: Extractor
@@ -83,9 +85,7 @@ class Job:
             for output in self._outputs:
                 stack.enter_context(output.reserved())
             self._start(str(fingerprint), resume=resume and draft is not None)
-            for output, position in zip(
-                self._outputs, self.state.positions or [None] * len(self._outputs), strict=True
-            ):
+            for output, position in zip_longest(self._outputs, self.state.positions):
                 stack.enter_context(output.opened(position))
             batches = chunked(islice(self._documents(items), self.n_resumed, None))
             for rendered in stack.enter_context(closing(self._render(batches))):
@@ -134,7 +134,7 @@ class Job:
             yield from map(self._renderer, chain(ahead, batches))
             return
         # Load the model and the compiled loops once, for the workers to inherit.
-        self._renderer._replace(keep_mentions=False)(
+        replace(self._renderer, keep_mentions=False)(
             [Document(text=note.text[:1000], lang=note.lang) for note in ahead[0][:4]]
         )
         yield from map_in_workers(self._renderer, chain(ahead, batches), min(self._n_workers, len(ahead)))

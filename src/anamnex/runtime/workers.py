@@ -21,7 +21,8 @@ from typing import Any, TypeVar
 from anamnex.errors import AnamnexError
 from anamnex.runtime.crashes import describe_crash
 
-Batch, Result = TypeVar("Batch"), TypeVar("Result")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
