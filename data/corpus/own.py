@@ -17,12 +17,13 @@ DATA = Path(__file__).parents[1]
 PARTS = ("train", "dev", "test")
 
 
+def read_notes(path: Path, lang: str) -> list[Document]:
+    notes = split_notes(path.read_text(encoding="utf-8"))
+    return [Document.from_dict(parse_note(body) | {"id": note_id, "lang": lang}) for note_id, body in notes]
+
+
 def written_notes(lang: str) -> list[Document]:
-    return [
-        Document.from_dict(parse_note(body) | {"id": note_id, "lang": lang})
-        for path in sorted((DATA / "notes" / lang).glob("*.txt"))
-        for note_id, body in split_notes(path.read_text(encoding="utf-8"))
-    ]
+    return [note for path in sorted((DATA / "notes" / lang).glob("*.txt")) for note in read_notes(path, lang)]
 
 
 def standoff_records(lang: str) -> Iterator[dict[str, Any]]:

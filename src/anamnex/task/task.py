@@ -82,13 +82,17 @@ class Task:
         self, inputs: Inputs, firsts: Indices, lasts: Indices, kinds: Indices, batch: Batch, breaks: Breaks
     ) -> Inputs:
         """Add what the linker and the context head need for a batch's mentions, which are sorted by first cell."""
-        sources, targets, features = find_pairs(
-            firsts, lasts, kinds, batch.gather(breaks.kinds), self.can_link, self.reach
-        )
+        break_kinds = batch.gather(breaks.kinds)
+        sources, targets, features = find_pairs(firsts, lasts, kinds, break_kinds, self.can_link, self.reach)
+        break_kinds[:, 0] = SENTENCE_BREAK
+        sentence_edges = np.append(np.flatnonzero(break_kinds == SENTENCE_BREAK), break_kinds.size)
+        next_sentences = sentence_edges.searchsorted(firsts, "right")
         inputs = inputs | {
             "firsts": firsts,
             "lasts": lasts,
             "kinds": kinds,
+            "sentence_firsts": sentence_edges[next_sentences - 1],
+            "sentence_lasts": sentence_edges[next_sentences] - 1,
             "sources": sources,
             "targets": targets,
             "pair_features": features,

@@ -5,55 +5,54 @@ from numba import njit
 from numpy.typing import NDArray
 
 IMPOSSIBLE = np.float32(-1e30)
-# Paths this far behind the best never win with a trained model, and dropping them makes decoding nearly linear in tags.
-BEAM = 14.0
+# A path this far behind the leader is not worth following, and most tokens are then left with one or two.
+BEAM = 8.0
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def best_paths(
-    emissions: NDArray,
-    low: int,
-    lengths: NDArray,
-    transitions: NDArray,
-    can_start: NDArray,
-    can_end: NDArray,
-    beam: float,
+    emissions: NDArray, low: int, lengths: NDArray, transitions: NDArray, can_start: NDArray, can_end: NDArray, beam: float
 ) -> NDArray:
     """Decode the chain whose tags start at `low` in `emissions[row, column, tag]`. Illegal transitions are IMPOSSIBLE."""
     n_rows, width, _ = emissions.shape
     n_tags = len(transitions)
     paths = np.zeros((n_rows, width), np.int64)
-    scores = np.empty((width, n_tags), np.float32)
+    # The candidates of all columns of a row, end to end.
+    tags, parents = np.empty(width * n_tags, np.int64), np.empty(width * n_tags, np.int64)
+    scores = np.empty(width * n_tags, np.float32)
+    best_move = max(transitions.max(), np.float32(0))
     for row in range(n_rows):
-        length = lengths[row]
-        for tag in range(n_tags):
-            scores[0, tag] = emissions[row, 0, low + tag] if can_start[tag] else IMPOSSIBLE
-        for column in range(1, length):
-            before, here = scores[column - 1], scores[column]
-            best = IMPOSSIBLE
+        start = end = 0
+        leader = np.float32(0)
+        for column in range(lengths[row]):
+            previous_start, start = start, end
+            ceiling, leader = leader + best_move, IMPOSSIBLE
             for tag in range(n_tags):
-                best = max(best, before[tag])
-                here[tag] = IMPOSSIBLE
-            for previous in range(n_tags):
-                score = before[previous]
-                # O always stays in the beam, so that some legal path survives.
-                if previous == 0 or score >= best - beam:
-                    moves = transitions[previous]
-                    for tag in range(n_tags):
-                        here[tag] = max(here[tag], score + moves[tag])
-            emitted = emissions[row, column, low:]
-            for tag in range(n_tags):
-                here[tag] += emitted[tag]
-        for column in range(length - 1, -1, -1):
-            best, winner = IMPOSSIBLE, 0
-            for tag in range(n_tags):
-                if column == length - 1:
-                    score = scores[column, tag] if can_end[tag] else IMPOSSIBLE
-                else:
-                    score = scores[column, tag] + transitions[tag, paths[row, column + 1]]
-                if score > best:
-                    best, winner = score, tag
-            paths[row, column] = winner
+                emitted = emissions[row, column, np.uint64(low + tag)]
+                if ceiling + emitted < leader - beam:
+                    continue
+                best, parent = np.float32(0) if column == 0 and can_start[tag] else IMPOSSIBLE, 0
+                for previous in range(previous_start, start):
+                    score = scores[previous] + transitions[tags[previous], tag]
+                    if score > best:
+                        best, parent = score, previous
+                # O comes first and so is always kept: some legal path survives.
+                if best + emitted >= leader - beam:
+                    tags[end], parents[end], scores[end] = tag, parent, best + emitted
+                    leader = max(leader, best + emitted)
+                    end += 1
+            kept = start + 1
+            for candidate in range(start + 1, end):
+                if scores[candidate] >= leader - beam:
+                    tags[kept], parents[kept], scores[kept] = tags[candidate], parents[candidate], scores[candidate]
+                    kept += 1
+            end = kept
+        winner = start
+        for candidate in range(start, end):
+            if can_end[tags[candidate]] and scores[candidate] > scores[winner]:
+                winner = candidate
+        for column in range(lengths[row] - 1, -1, -1):
+            paths[row, column], winner = tags[winner], parents[winner]
     return paths
 
 
