@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from anamnex.cli.code import code
 from anamnex.cli.compare import compare
 from anamnex.cli.extract import extract
 from anamnex.cli.train import train
@@ -21,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(extract)
+app.command()(code)
 app.command()(train)
 app.command()(compare)
 app.command()(vectors)

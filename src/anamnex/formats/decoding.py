@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-import chardet
-
 from anamnex.errors import InputError
 
 STANDARD_INPUT = Path("-")
 # Room for the longest note that the extractor takes, with its escapes and annotations.
 MAX_CHARACTERS = 100_000_000
+ENCODING_ADVICE = "Give its encoding with --encoding, or save it as UTF-8 text."
 
-_SAMPLE_BYTES = 200_000
+_SAMPLE_BYTES, _LEAD_BYTES = 200_000, 200
+_ASCII = bytes(range(128))
 _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "euc_jis_2004", "gb18030", "big5hkscs",
 )  # fmt: skip
@@ -24,20 +24,18 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
-    """Open a file, or standard input, with its line ends untouched. Failures while it is read become InputError."""
-    is_piped = path == STANDARD_INPUT
+def open_text(path: Path, encoding: str | None = None, *, by_line: bool = False) -> Iterator[TextIO]:
+    """Open a file, or standard input, with its line ends untouched. Failures while it is read become InputError.
+
+    With `by_line`, bytes that fit no character pass through, for the caller to find with `is_undecoded`.
+    """
+    source = sys.stdin.fileno() if path == STANDARD_INPUT else path
     try:
-        with io.BufferedReader(
-            io.FileIO(sys.stdin.fileno() if is_piped else path, closefd=not is_piped), _SAMPLE_BYTES
-        ) as raw:
-            encoding = encoding or _detect(raw.peek())
-            if encoding is None:
-                raise InputError.at(path, "this is not a text file. Save it as text, or give --encoding.")
-            yield _decoded(raw, encoding)
+        with io.BufferedReader(io.FileIO(source, closefd=source is path), _SAMPLE_BYTES) as raw:
+            encoding = encoding or _detect(_sample(raw))
+            yield _decoded(raw, encoding, "surrogateescape" if by_line else "strict")
     except UnicodeError:
-        advice = "Give its encoding with --encoding, or save it as UTF-8."
-        raise InputError.at(path, f"the file is not all {encoding}, and was not read to its end. {advice}") from None
+        raise InputError.at(path, f"the file is not all {encoding} text. {ENCODING_ADVICE}") from None
     except OSError as error:
         raise unreadable(path, error) from None
 
@@ -72,14 +70,39 @@ def without_surrogates(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _detect(sample: bytes) -> str | None:
-    return chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False, no_match_encoding="utf-8")[
-        "encoding"
-    ]
+def is_undecoded(text: str) -> bool:
+    return not text.isascii() and _SURROGATE.search(text) is not None
 
 
-def _decoded(raw: BinaryIO, encoding: str) -> TextIO:
+def _sample(raw: "io.BufferedReader[io.FileIO]") -> bytes:
+    """The first stretch that says anything of the encoding. A large export may begin with plain ASCII."""
+    sample = raw.peek()
+    if len(sample) == _SAMPLE_BYTES and _is_plain(sample) and raw.seekable():
+        start = raw.tell()
+        blocks = iter(lambda: raw.read(_SAMPLE_BYTES), b"")
+        if block := next((block for block in blocks if not block.isascii()), None):
+            raw.seek(raw.tell() - len(block.lstrip(_ASCII)) - _LEAD_BYTES)
+            sample = raw.read(_SAMPLE_BYTES)
+        raw.seek(start)
+    return sample
+
+
+def _is_plain(sample: bytes) -> bool:
+    """Whether this is ASCII, allowing for stray NULs but not for the many of UTF-16."""
+    return sample.isascii() and sample.count(0) <= len(sample) // 4
+
+
+def _detect(sample: bytes) -> str:
+    if _is_plain(sample):
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False, no_match_encoding="utf-8")
+    return found["encoding"] or "utf-8"
+
+
+def _decoded(raw: BinaryIO, encoding: str, errors: str) -> TextIO:
     try:
-        return io.TextIOWrapper(raw, encoding, newline="")
+        return io.TextIOWrapper(raw, encoding, errors, newline="")
     except LookupError:
         raise InputError(f"'{encoding}' is not an encoding. Try utf-8, utf-16, cp1252, cp932 or gb18030.") from None

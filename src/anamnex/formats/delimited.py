@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from anamnex.errors import InputError
-from anamnex.formats.decoding import MAX_CHARACTERS, open_text, read_lines
+from anamnex.formats.decoding import ENCODING_ADVICE, MAX_CHARACTERS, is_undecoded, open_text, read_lines
 from anamnex.formats.rows import TableWriter, flat
 from anamnex.formats.tables import Row, Sheet
 
@@ -24,7 +24,7 @@ _HARMLESS = re.compile(r"[-+][\d.]*|[ \n]+(?![\s=+\-@＝＋－＠]).*", re.S)
 @contextmanager
 def open_sheets(path: Path, encoding: str | None) -> Iterator[list[Sheet]]:
     csv.field_size_limit(MAX_CHARACTERS)
-    with open_text(path, encoding) as file:
+    with open_text(path, encoding, by_line=True) as file:
         lines, sample, length = read_lines(file, path), [], 0
         for line in lines:
             sample.append(line)
@@ -50,7 +50,11 @@ def _rows(lines: Iterator[str], delimiter: str, path: Path) -> Iterator[Row | In
     while True:
         line = reader.line_num + 1
         try:
-            yield line, next(reader)
+            cells = next(reader)
+            if any(map(is_undecoded, cells)):
+                yield InputError.at(path, f"some bytes do not fit the file's encoding. {ENCODING_ADVICE}", line=line)
+            else:
+                yield line, cells
         except StopIteration:
             return
         except csv.Error:

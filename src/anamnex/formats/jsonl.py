@@ -12,7 +12,14 @@ from typing import Any
 from anamnex.document import Document
 from anamnex.errors import InputError
 from anamnex.formats import columns
-from anamnex.formats.decoding import MAX_CHARACTERS, open_text, read_lines, without_surrogates
+from anamnex.formats.decoding import (
+    ENCODING_ADVICE,
+    MAX_CHARACTERS,
+    is_undecoded,
+    open_text,
+    read_lines,
+    without_surrogates,
+)
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.writer import Writer
 
@@ -29,7 +36,7 @@ def read(path: Path, encoding: str | None = None) -> Iterator[Document | InputEr
 
 
 def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
-    with open_text(path, options.encoding) as file:
+    with open_text(path, options.encoding, by_line=True) as file:
         yield from parse(read_lines(file, path), path, options)
 
 
@@ -52,6 +59,8 @@ def parse(lines: Iterator[str], path: Path, options: ReadOptions) -> Iterator[Do
 
 def load_json(text: str) -> Any:
     """Parse JSON as Python and pandas write it, NaN included."""
+    if is_undecoded(text):
+        raise InputError(f"some bytes do not fit the file's encoding. {ENCODING_ADVICE}")
     try:
         value = json.loads(text, strict=False)
         if _SURROGATE_ESCAPE.search(text):

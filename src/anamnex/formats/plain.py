@@ -8,7 +8,7 @@ from pathlib import Path
 from anamnex.document import Document
 from anamnex.errors import InputError
 from anamnex.formats import jsonl
-from anamnex.formats.decoding import STANDARD_INPUT, open_text, read_lines, read_rest
+from anamnex.formats.decoding import ENCODING_ADVICE, STANDARD_INPUT, is_undecoded, open_text, read_lines, read_rest
 from anamnex.formats.options import ReadOptions
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$')
@@ -22,7 +22,7 @@ _NOT_PLAIN = {
 def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
     if not options.format and (remedy := _NOT_PLAIN.get(path.suffix.lower())):
         raise InputError.at(path, f"{path.suffix} files cannot be read. {remedy}")
-    with open_text(path, options.encoding) as file:
+    with open_text(path, options.encoding, by_line=True) as file:
         lines, head = read_lines(file, path), []
         for line in lines:
             head.append(line)
@@ -33,4 +33,7 @@ def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputErro
         elif path == STANDARD_INPUT and not options.format and (options.text_column or options.id_column):
             raise InputError.at(path, "standard input is taken as one note. For a table, add --input-format csv.")
         else:
-            yield Document(id="" if path == STANDARD_INPUT else path.stem, text="".join(head) + read_rest(file, path))
+            text = "".join(head) + read_rest(file, path)
+            if is_undecoded(text):
+                raise InputError.at(path, f"the file is not all {file.encoding} text. {ENCODING_ADVICE}")
+            yield Document(id="" if path == STANDARD_INPUT else path.stem, text=text)
