@@ -14,14 +14,18 @@ TERMS = [
     ("en", "Hypertension", "I10"), ("en", "HTN", "I10"), ("en", "AS", "I35.0"), ("en", "heart attack", "I21.9"),
     ("en", "myocardial\r\ninfarction", "I21.9"), ("en", "afebrile", "R50.9"), ("en", "diarrhoea", "R19.7"),
     ("en", "Ménière’s disease", "H81.09"), ("en", "severe headaches", "R51.9"), ("en", "mild sore throat", "J02.9"),
-    ("en", "left knee pain", "M25.562"), ("en", "right lower quadrant pain", "R10.31"), ("en", "gastric adenocarcinoma", "C16.9"),
-    ("en", "right lower lobe pneumonia", "J18.9"), ("en", "non-Hodgkin lymphoma", "C85.90"), ("en", "CKD stage IV", "N18.4"),
+    ("en", "left knee pain", "M25.562"), ("en", "right lower quadrant pain", "R10.31"),
+    ("en", "gastric adenocarcinoma", "C16.9"),
+    ("en", "right lower lobe pneumonia", "J18.9"), ("en", "non-Hodgkin lymphoma", "C85.90"),
+    ("en", "CKD stage IV", "N18.4"),
     ("en", "migraine without aura", "G43.0"), ("en", "right heart failure", "I50.810"), ("en", "cholera", "A00.9"),
     ("zh", "2型糖尿病", "E11.9"), ("zh", "Ⅱ型糖尿病", "E11.9"), ("zh", "發燒", "R50.9"), ("zh", "肚子疼", "R10.4"),
-    ("zh", "右肺上叶结节", "R91"), ("zh", "胃窦低分化腺癌", "C16.9"), ("zh", "ＣＯＰＤ", "J44.9"), ("zh", "高血压\n3级", "I10"),
+    ("zh", "右肺上叶结节", "R91"), ("zh", "胃窦低分化腺癌", "C16.9"), ("zh", "ＣＯＰＤ", "J44.9"),
+    ("zh", "高血压\n3级", "I10"),
     ("zh", "左侧基底节区脑梗塞", "I63.9"), ("zh", "肱骨头骨折", "S42"), ("zh", "insomnia", "G47"),
     ("ja", "お腹が痛い", "R10.4"), ("ja", "胃がん", "C16.9"), ("ja", "ｲﾝﾌﾙｴﾝｻﾞ", "J11.1"), ("ja", "高血圧", "I10"),
-    ("ja", "多発肝転移", "C78.7"), ("ja", "両変形性膝関節症", "M17.9"), ("ja", "ＧＥＲＤ", "K21.9"), ("ja", "ぜんそく", "J45.9"),
+    ("ja", "多発肝転移", "C78.7"), ("ja", "両変形性膝関節症", "M17.9"), ("ja", "ＧＥＲＤ", "K21.9"),
+    ("ja", "ぜんそく", "J45.9"),
 ]  # fmt: skip
 
 

@@ -14,9 +14,9 @@ import numpy as np
 import platformdirs
 
 from anamnex.formats.decoding import unreadable
+from anamnex.terms.classifier import Classifier
 from anamnex.terms.icd10cm import tabular_path
 from anamnex.terms.index import Index
-from anamnex.terms.classifier import Classifier
 
 MAX_FILES = 12
 

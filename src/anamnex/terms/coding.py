@@ -6,7 +6,7 @@ from pathlib import Path
 
 from anamnex.errors import InputError
 from anamnex.terms.cache import cached_index
-from anamnex.terms.dictionary import read_dictionary
+from anamnex.terms.dictionary import dictionary_language, read_dictionary
 from anamnex.terms.index import Index, build_index
 from anamnex.terms.lookup import Codes, Lookup, Reading, distinct, rescored
 from anamnex.terms.ranking import rank
@@ -71,7 +71,7 @@ def load_coder(lang: str, dictionary: Path | None = None) -> Coder:
     """The coder of a language, with the terms of a user's dictionary ahead of the bundled ones."""
     if lang not in LANGUAGES:
         raise InputError(f"there are no codes for the language {lang!r}. Use one of {', '.join(LANGUAGES)}.")
-    if dictionary is None:
+    if dictionary is None or dictionary_language(Path(dictionary)) not in (None, lang):
         return _bundled_coder(lang)
     path = Path(dictionary)
     return Coder(lang, cached_index(lang, path, lambda: build_index(lang, read_dictionary(path), path.stem)))

@@ -53,7 +53,7 @@ def read_tabular() -> Tabular:
     sided = _sided_codes(names)
     by_side = {code for base, codes in sided.items() for code in codes if code != base}
     titles = [(name, code) for code, name in names.items() if code not in by_side and code[0] not in _EXTERNAL_CAUSES]
-    # "Asthma" is both J45 and, further down, "Unspecified asthma": the fullest code that claims nothing more comes first.
+    # "Asthma" is both J45 and "Unspecified asthma": the fullest code that claims nothing more comes first.
     titles.sort(key=lambda title: -len(title[1]) if "nspecified" in title[0] else len(title[1]))
     inclusions = [(term, code) for term, code in inclusions if code not in by_side]
     terms = [(form, code) for term, code in titles + inclusions for form in _forms(term)]
@@ -77,7 +77,7 @@ def _sided_codes(names: dict[str, str]) -> dict[str, list[str]]:
         sides = _SIDE.findall(name.lower())
         if len(set(sides)) < 2:
             groups.setdefault((code[:3], _NOT_SIDE.sub("", name.lower())), []).append((sides[0] if sides else "", code))
-    sided = {}
+    sided: dict[str, list[str]] = {}
     for group in groups.values():
         codes = dict(reversed(group))
         if "left" in codes and "right" in codes:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from anamnex.terms import icd10cm
+from anamnex.terms.classifier import CHARACTER_ORDERS, WORD_ORDERS, Classifier, train_classifier
 from anamnex.terms.dictionary import Entry, is_icd10
 from anamnex.terms.lists import NO_CODE, read_list, split_terms
-from anamnex.terms.classifier import CHARACTER_ORDERS, WORD_ORDERS, Classifier, train_classifier
 from anamnex.terms.spelling import load_spelling, plain
 
 ABSTAIN = -1

@@ -13,7 +13,7 @@ from anamnex.terms.spelling import Units, load_spelling, plain
 
 Codes = tuple[Code, ...]
 
-EXACT_SCORE, REWORDED_SCORE, SITE_SCORE, ITEM_SCORE = 1.0, 0.97, 0.95, 0.95
+EXACT_SCORE, REWORDED_SCORE, PARTIAL_SCORE = 1.0, 0.97, 0.95
 MAX_TERM_LENGTH = 300
 _SIDES = frozenset(SIDES)
 _REMARK = re.compile(r"\([^()]*\)")
@@ -33,6 +33,7 @@ class Lookup:
         self._index = index
         self._spelling = load_spelling(lang)
         self._grammar = load_grammar(lang)
+        self._extra_units = {unit for word in self._spelling.extra_words for unit in self._spelling.units(word)}
 
     def read(self, text: str, site: str = "") -> Reading:
         written = plain(text[:MAX_TERM_LENGTH])
@@ -41,7 +42,7 @@ class Lookup:
             return reading
         # A span may hold a remark in brackets, or a list; the lists must know every item.
         items = [self._read(item.strip(), site) for item in _BREAK.split(_REMARK.sub(" ", written))]
-        codes = rescored(distinct([code for item in items for code in item.codes]), ITEM_SCORE)
+        codes = rescored(distinct([code for item in items for code in item.codes]), PARTIAL_SCORE)
         return Reading(reading.units, codes, True) if codes and all(item.is_settled for item in items) else reading
 
     def _read(self, written: str, site: str) -> Reading:
@@ -98,16 +99,18 @@ class Lookup:
         if code == NO_CODE or not index.bundled_system:
             codes: Codes = ()
         elif index.sided:
-            codes = self._codes(index.titles[code], sides, SITE_SCORE)
+            codes = self._codes(index.titles[code], sides, PARTIAL_SCORE)
         else:
-            codes = (Code(index.bundled_system, code, name, SITE_SCORE),)
+            codes = (Code(index.bundled_system, code, name, PARTIAL_SCORE),)
         # A user's dictionary may follow other conventions than our table.
         return Reading(sides if site else units, codes, not index.n_user_concepts)
 
     def _core(self, units: Units, sides: Units) -> Reading:
-        for core in self._grammar.cores(self._spelling.without_loose(units)):
+        bare = self._spelling.without_loose(units)
+        for core in self._grammar.cores(bare):
             if (concept := self._index.concepts.get(self._spelling.key(core))) is not None:
-                return Reading(units, self._codes(concept, sides, 0.0), concept == ABSTAIN)
+                is_safe = self._extra_units.issuperset(set(bare).difference(core)) and not self._index.n_user_concepts
+                return Reading(units, self._codes(concept, sides, PARTIAL_SCORE), is_safe or concept == ABSTAIN)
         return Reading(units, (), False)
 
     def _codes(self, concept: int, units: Units, score: float) -> Codes:

@@ -28,7 +28,8 @@ _COMPARATORS = [*_BEFORE, *_AFTER]
 _LEAD = (
     r"(?:about|approx(?:imately|\.)?|around|roughly|nearly|almost|only|just|up to|as (?:high|low) as|at|of|to|is|was"
     r"|elevated|raised|high|low|normal|positive|negative|increased|decreased|reduced|max(?:imum)?|peak|in the|mid"
-    r"|大?[约約]|およそ|最[高低大]|[升降增]?高?[至达達到]|[为為]|波动[于在]|[直长][径徑]|径|大小|[~≈=:↑↓(])"
+    r"|大?[约約]|およそ|最[高低大]|[升降增]?高?[至达達到]|[为為]|波动[于在]"
+    r"|[跌稳]定?[至在]|占|[直长短長]?[径徑]|[长長宽幅深厚]さ?|大小|[左右]|[rl](?= )|down to|[~≈=:↑↓(])"
 )
 _NUMBER = r"(?:\d+(?:[.,·]\d+| \d{3}(?!\d))*|\.\d+)(?:e[+-]?\d\d?(?![\d.]))?(?: ?[万萬亿億千](?![克卡帕])(?:\d+千?)?)?"
 _VALUE = re.compile(

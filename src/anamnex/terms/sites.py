@@ -1,12 +1,15 @@
 """Code a finding by its body site: "swelling of the left calf", 右肺上叶结节, お腹が痛い."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from anamnex.text.language import LANGUAGES
 from anamnex.terms.lists import NO_CODE, read_list, split_terms
 from anamnex.terms.spelling import Units, load_spelling, plain
+from anamnex.text.language import LANGUAGES
+
+_LATIN_PAIR = re.compile("[a-z]{2}")  # A word is not cut within.
 
 
 class Site(NamedTuple):
@@ -80,6 +83,8 @@ class SiteGrammar:
         spans = [(start - end, start, end) for start in starts for end in ends if start < end]
         for _, start, end in sorted(spans)[1:]:
             core = units[start:end]
+            if isinstance(units, str) and any(_LATIN_PAIR.match(units, cut - 1) for cut in (start, end) if cut):
+                continue
             # A finding means something else at each site, so it may lose modifiers but no site.
             if not (self.is_finding(core) and (self.has_site(units[:start]) or self.has_site(units[end:]))):
                 yield core

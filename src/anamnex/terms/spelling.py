@@ -1,4 +1,4 @@
-"""Reduce the many ways to write a term to one sequence of units: words in English, characters in Chinese and Japanese."""
+"""Reduce the ways to write a term to one sequence of units: words in English, characters in Chinese and Japanese."""
 
 import re
 import unicodedata
@@ -33,7 +33,8 @@ class Spelling:
         self._variants = {variant: name for name, cell in rows.items() if name[0] != ":" for variant in cell}
         self._variants |= dict.fromkeys(rows[":skip"], "")
         self._loose_words = rows[":loose"]
-        self.modifiers = rows[":loose"] + rows[":extra"]
+        self.modifiers = rows[":loose"] + rows[":extra"] + rows[":telling"]
+        self.extra_words = rows[":extra"]
 
     def units(self, text: str) -> Units:
         """Split text that is already `plain`."""

@@ -4,7 +4,8 @@ import re
 
 _REMARK = re.compile(
     r" ?[(\[,;、・↑↓→].*"
-    r"| (?:on|at|with|while|when|and|but|via|by|for|from|after|before|today|ra|room air|in (?=\w)|(?:ab)?normal|high|low"
+    r"| (?:on|at|with|while|when|and|but|via|by|for|from|after|before|today|ra|room air|in (?=\w)"
+    r"|(?:ab)?normal|high|low"
     r"|elevated|positive|negative|(?:ir)?regular|oral(?:ly)?|rectal(?:ly)?|bilaterally|fasting)\b.*"
     r"|(?<=[%a-z]) [HL]$| H$"
     r"|(?:[ぁ-ん]|左右|前[後后]|程度|[台大余多強弱整]|[升偏增][高低]|降低|[高低]値|上昇|低下|正常|[阳阴陽陰]性|之间).*"
@@ -14,10 +15,10 @@ _REMARK = re.compile(
 _POWER = re.compile(r"(?:[x×*] ?10 ?(?:\^|\*\*?|e|~)? ?|10(?:\^|\*|e))(-?[1-9]\d?)(?!\d) ?", re.IGNORECASE)
 _CJK_UNIT = (
     "(?:[毫微纳皮千公厘]?(?:摩尔|[克升米斤])|汞柱|摄氏度|国际单位|单位|単位|分钟|小时|時間|[高低]倍[镜鏡]?|[视視]野|拷贝"
-    "|[ァ-ー]+|[次回分秒度个個点倍拍])"
+    "|[ァ-ー]+|公分|[次回分秒度个個点倍拍岁歳])"
 )
 # A digit belongs to a unit only as an exponent, in H2O, or in a base such as /24 h or /1.73 m2.
-_PART = rf"(?:[a-zμ°º%‰]|(?<=m)\^?[23]|(?<=h)2(?=o)|(?<=log)10|{_CJK_UNIT})"
+_PART = rf"(?:[a-zμω°º%‰]|(?<=m)\^?[23]|(?<=h)2(?=o)|(?<=log)10|{_CJK_UNIT})"
 _UNIT = re.compile(rf"(?:{_PART}|(?:/|per) ?(?:[\d.]+ ?(?=[^\d.])|[日天])?|[ ·.×-](?!\d))*+", re.IGNORECASE)
 _NO_UNIT = re.compile(
     r"(?:st|nd|rd|th|[ap]\.?m|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|plus|[-.])(?:\b|$)", re.IGNORECASE
