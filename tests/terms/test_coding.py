@@ -70,9 +70,15 @@ def test_a_list_in_one_span_gives_each_code():
     assert codes_of("ja", "高血圧症，高脂血症") == ["I10", "E78.5"]
 
 
+@pytest.mark.parametrize(("text", "code"), [("pnemonia", "J18.9"), ("hypertention", "I10"), ("gall stones", "K80.20")])
+def test_slips_of_spelling(text, code):
+    assert codes_of("en", text) == [code]
+
+
 def test_a_guess_is_no_more_specific_than_the_text():
-    assert codes_of("en", "pyelonephritiss") == ["N12"]
-    assert codes_of("en", "acute cholecystittis") == ["K81"]
+    # Every code under T58 and F14 names a source, intent or use disorder, which these terms do not.
+    assert codes_of("en", "poisoning by carbon monoxide gas") == ["T58"]
+    assert codes_of("en", "cocaine intoxication") == ["F14"]
 
 
 def test_candidates_are_ranked_even_where_extraction_abstains():

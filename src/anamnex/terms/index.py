@@ -10,6 +10,7 @@ from anamnex.terms.classifier import CHARACTER_ORDERS, WORD_ORDERS, Classifier, 
 from anamnex.terms.dictionary import Entry, is_icd10
 from anamnex.terms.lists import NO_CODE, read_list, split_terms
 from anamnex.terms.spelling import load_spelling, plain
+from anamnex.terms.typos import index_typos
 
 ABSTAIN = -1
 AS_WRITTEN = "="  # starts the key of a term that differs from another only in its spelling
@@ -26,6 +27,7 @@ class Index(NamedTuple):
     concepts: dict[str, int]  # by the key of a term
     titles: dict[str, int]  # the concept that names a whole code
     sided: dict[str, int]  # by code and side
+    typos: dict[str, str]
     terms: list[str]  # for fuzzy matching
     term_concepts: list[int]
     categories: dict[str, int]  # their numbers in the classifier
@@ -62,6 +64,7 @@ def build_index(lang: str, entries: Sequence[Entry] = (), system: str = "", held
                 titles.setdefault(code[:3], concept)
         for term in terms:
             builder.add(term, concept)
+    everyday_words = " ".join(builder.terms).split()
     for term, code in tabular.terms:
         builder.add(term, titles[code], by_spelling=False)
     for term in uncoded:
@@ -86,6 +89,7 @@ def build_index(lang: str, entries: Sequence[Entry] = (), system: str = "", held
             for base, by_side in tabular.sided.items()
             for side, code in zip(icd10cm.SIDES, by_side, strict=True)
         },
+        typos=index_typos(everyday_words, " ".join(builder.terms).split()) if lang == "en" else {},
         terms=list(builder.terms),
         term_concepts=list(builder.terms.values()),
         categories=categories,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from anamnex.document import Code
@@ -10,6 +11,7 @@ from anamnex.terms.index import ABSTAIN, AS_WRITTEN, Index, category_of
 from anamnex.terms.lists import NO_CODE
 from anamnex.terms.sites import load_grammar
 from anamnex.terms.spelling import Units, load_spelling, plain
+from anamnex.terms.typos import mend
 
 Codes = tuple[Code, ...]
 
@@ -33,6 +35,7 @@ class Lookup:
         self._index = index
         self._spelling = load_spelling(lang)
         self._grammar = load_grammar(lang)
+        self._mend = lru_cache(maxsize=1 << 16)(partial(mend, typos=index.typos))
         self._extra_units = {unit for word in self._spelling.extra_words for unit in self._spelling.units(word)}
 
     def read(self, text: str, site: str = "") -> Reading:
@@ -56,7 +59,7 @@ class Lookup:
                 return reading
         concept = self._index.concepts.get(AS_WRITTEN + written)
         if concept is None:
-            return self._whole(units, both) or self._core(units, both)
+            return self._whole(units, both) or self._mended(units, both) or self._core(units, both)
         return Reading(units, self._codes(concept, both, EXACT_SCORE), True)
 
     def questions(self, readings: Sequence[Reading]) -> tuple[list[str], list[int]]:
@@ -104,6 +107,16 @@ class Lookup:
             codes = (Code(index.bundled_system, code, name, PARTIAL_SCORE),)
         # A user's dictionary may follow other conventions than our table.
         return Reading(sides if site else units, codes, not index.n_user_concepts)
+
+    def _mended(self, units: Units, sides: Units) -> Reading | None:
+        """Read an English term that has a misspelt word, or a space too many: "heart burn"."""
+        if not self._index.typos:
+            return None
+        mended = tuple(map(self._mend, units))
+        reading = self._whole(mended, sides) if mended != units else None
+        if not reading and len(units) == 2 and min(map(len, units)) > 2:
+            reading = self._whole(("".join(units),), sides)
+        return reading and reading._replace(codes=rescored(reading.codes, PARTIAL_SCORE))
 
     def _core(self, units: Units, sides: Units) -> Reading:
         bare = self._spelling.without_loose(units)
