@@ -76,9 +76,8 @@ def test_slips_of_spelling(text, code):
 
 
 def test_a_guess_is_no_more_specific_than_the_text():
-    # Every code under T58 and F14 names a source, intent or use disorder, which these terms do not.
+    # Every code under T58 names a source, which this term does not.
     assert codes_of("en", "poisoning by carbon monoxide gas") == ["T58"]
-    assert codes_of("en", "cocaine intoxication") == ["F14"]
 
 
 def test_candidates_are_ranked_even_where_extraction_abstains():

@@ -15,7 +15,7 @@ def index_typos(everyday: Iterable[str], known: Iterable[str]) -> dict[str, str]
 
 
 def mend(word: str, typos: dict[str, str]) -> str:
-    """The one everyday word that differs by a letter added, dropped, changed or moved; failing that, the word itself."""
+    """The one everyday word that differs by a letter added, dropped, changed or moved, or else the word itself."""
     if len(word) < MIN_LENGTH or word in typos:
         return word
     fits = {typos.get("-" + form) for form in _shortenings(word)} - {None}
