@@ -127,6 +127,12 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
             f"Document(id={self.id!r}, lang={self.lang!r}, {len(self.text)} characters, {len(self.mentions)} mentions)"
         )
 
+    def _repr_html_(self) -> str:
+        """The view that Jupyter shows."""
+        from anamnex.formats.html import notebook_html
+
+        return notebook_html(self)
+
     @property
     def entities(self) -> list[Entity]:
         """The mentions that are not attributes, each with its attributes."""

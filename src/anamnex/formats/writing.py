@@ -27,6 +27,9 @@ WRITERS = {
     "tsv": Format("delimited.TsvWriter", (".tsv",)),
     "xlsx": Format("excel.ExcelWriter", (".xlsx",)),
     "parquet": Format("parquet.ParquetWriter", (".parquet",)),
+    "omop": Format("omop.OmopWriter"),
+    "fhir": Format("fhir.FhirWriter"),
+    "html": Format("html.HtmlWriter", (".html", ".htm")),
 }
 
 _BATCH_ITEMS = 500
