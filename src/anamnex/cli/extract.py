@@ -78,6 +78,9 @@ def extract(
     except InputError as error:
         raise typer.BadParameter(str(error)) from None
 
+    if name in ("xlsx", "parquet") and not output and sys.stdout.isatty():
+        raise typer.BadParameter(f"{name} is not for a terminal. Name a file with -o.", param_hint="--to")
+
     # Each process computes on one thread. The idle threads of NumPy's BLAS would spin.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")

@@ -9,7 +9,7 @@ from pathlib import Path
 from anamnex.cli.notices import Notices
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.decoding import without_surrogates
+from anamnex.formats.decoding import STANDARD_INPUT, without_surrogates
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.output import Output
 from anamnex.formats.reading import Inputs
@@ -49,11 +49,7 @@ def run_extraction(
     read_files = [*inputs.with_companions(), *tools]
     for output in outputs:
         output.refuse_overwriting(read_files)
-    can_resume = (
-        outputs[0].draft
-        and inputs.files
-        and all(file.is_file() or (not file.exists() and file.name != "-") for file in inputs.files)
-    )
+    can_resume = outputs[0].draft and inputs.files and not any(map(_is_stream, inputs.files))
     fingerprint = job_fingerprint(read_files, (options, name, extractor.lang)) if can_resume else None
 
     with Notices(shows_progress=path is not None or not sys.stdout.isatty()) as notices:
@@ -82,6 +78,10 @@ def run_extraction(
     return not (job.n_unread or job.state.n_failed)
 
 
+def _is_stream(file: Path) -> bool:
+    return file == STANDARD_INPUT or (file.exists() and not file.is_file())
+
+
 def _head(items: Iterator[Document | InputError]) -> Iterator[Document | InputError]:
     """The first notes, from which a table takes its columns."""
     n_characters = 0
@@ -93,7 +93,7 @@ def _head(items: Iterator[Document | InputError]) -> Iterator[Document | InputEr
 
 def _first_rows(inputs: Inputs) -> Iterable[Document | InputError]:
     """Later files may have other columns."""
-    files = [file for file in inputs.files[1:] if file.suffix.lower() != ".txt" and file.is_file()]
+    files = [file for file in inputs.files[1:] if file.suffix.lower() != ".txt" and not _is_stream(file)]
     return (item for file in files for item in islice(inputs.read(file), 1))
 
 
@@ -112,7 +112,7 @@ def _summary(job: Job, outputs: list[Output], name: str) -> Iterator[str]:
     if job.is_written and (outputs[0].path or n_faults):
         places = " and ".join(str(output.path or "standard output") for output in outputs)
         resumed = f" ({job.n_resumed:,} from the earlier run)" if job.n_resumed else ""
-        faults = f" {_count(n_faults, 'fault')} left the rest out." if n_faults else ""
+        faults = f" See the {_count(n_faults, 'fault')} above for what was left out." if n_faults else ""
         yield f"Wrote {_count(state.n_notes - state.n_failed, 'note')}{resumed} to {places}.{faults}"
 
 

@@ -9,6 +9,7 @@ import typer
 from anamnex.cli.code import code
 from anamnex.cli.compare import compare
 from anamnex.cli.extract import extract
+from anamnex.cli.serve import serve
 from anamnex.cli.train import train
 from anamnex.cli.vectors import vectors
 from anamnex.errors import AnamnexError
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(extract)
 app.command()(code)
+app.command()(serve)
 app.command()(train)
 app.command()(compare)
 app.command()(vectors)

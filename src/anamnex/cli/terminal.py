@@ -19,7 +19,7 @@ from anamnex.formats.writer import WriteOptions, Writer
 _TYPES = {"labtest": "test"}
 _ASSERTIONS = {"conditional": "hypothetical", "generic": "general remark", "allergen": "allergy"}
 _SUBJECTS = {"family": "relative", "other": "someone else"}
-_ATTRIBUTES = {"body": "site", "temporal": "when", "dosage": "dose", "subject": "who", "conditional": "condition"}
+_ATTRIBUTES = {"body": "site", "temporal": "when", "dosage": "dose", "subject": "who", "conditional": "cue"}
 _STYLES = {"absent": "red", "possible": "yellow", "allergen": "magenta"}
 _FILE_WIDTH = 120
 
@@ -69,8 +69,10 @@ def _status(entity: Entity) -> Text:
 
 
 def _details(entity: Entity) -> Text:
-    pairs = [(_ATTRIBUTES.get(a.label, a.label), a.text) for a in sorted(entity.attributes, key=lambda a: a.spans)]
-    pairs += (entity.fields or {}).items()
+    details: dict[str, list[str]] = {}
+    for attribute in sorted(entity.attributes, key=lambda attribute: attribute.spans):
+        details.setdefault(_ATTRIBUTES.get(attribute.label, attribute.label), []).append(attribute.text)
+    pairs = [*((name, ", ".join(texts)) for name, texts in details.items()), *(entity.fields or {}).items()]
     return Text("; ").join(Text.assemble((f"{printable(name)}: ", "dim"), printable(words)) for name, words in pairs)
 
 

@@ -16,24 +16,28 @@ from anamnex.formats.rows import TableWriter, flat
 from anamnex.formats.tables import Row, Sheet
 
 _DELIMITERS = ",\t;|"
-_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 60, 2_000_000
+_SAMPLE_ROWS, _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 3000, 2_000_000
 _FORMULA_STARTS = frozenset("=+-@＝＋－＠\t\r\n ")
 _HARMLESS = re.compile(r"[-+][\d.]*|[ \n]+(?![\s=+\-@＝＋－＠]).*", re.S)
 
 
 @contextmanager
 def open_sheets(path: Path, encoding: str | None) -> Iterator[list[Sheet]]:
-    csv.field_size_limit(MAX_CHARACTERS)
     with open_text(path, encoding, by_line=True) as file:
-        lines, sample, length = read_lines(file, path), [], 0
-        for line in lines:
-            sample.append(line)
-            if (length := length + len(line)) > _SAMPLE_CHARACTERS or len(sample) > 50 * _SAMPLE_ROWS:
-                break
-        # `csv.Sniffer` is misled by title rows and by the punctuation of notes.
-        usual = "\t" if path.suffix.lower() == ".tsv" else ","
-        delimiter = max(usual + _DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
-        yield [Sheet("", _rows(chain(sample, lines), delimiter, path))]
+        yield [parse(read_lines(file, path), path)]
+
+
+def parse(lines: Iterator[str], path: Path) -> Sheet:
+    csv.field_size_limit(MAX_CHARACTERS)
+    sample, length = [], 0
+    for line in lines:
+        sample.append(line)
+        if (length := length + len(line)) > _SAMPLE_CHARACTERS or len(sample) > _SAMPLE_LINES:
+            break
+    # `csv.Sniffer` is misled by title rows and by the punctuation of notes.
+    usual = "\t" if path.suffix.lower() == ".tsv" else ","
+    delimiter = max(usual + _DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
+    return Sheet("", _rows(chain(sample, lines), delimiter, path))
 
 
 def _regularity(sample: list[str], delimiter: str) -> tuple[float, int]:

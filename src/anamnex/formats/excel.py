@@ -23,6 +23,8 @@ from anamnex.formats.writer import PackedWriter
 MAX_UNPACKED_BYTES = 1_000_000_000
 SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767
 
+# Real workbooks shrink about tenfold.
+_MAX_RATIO, _ALWAYS_ALLOWED_BYTES = 200, 100_000_000
 _EXACT_DIGITS = 15
 _ZERO_PADDED = re.compile("00+")
 _WIDTHS = {"sentence": 80, "text": 30, "problem": 30, "code_name": 36}
@@ -35,9 +37,10 @@ def open_sheets(path: Path, encoding: str | None) -> Iterator[list[Sheet]]:
     # Its warnings are about styles and the like, and some quote cells.
     warnings.filterwarnings("ignore", module="openpyxl")
     with _refusing(path), path.open("rb") as file:
+        limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_ALLOWED_BYTES, _MAX_RATIO * path.stat().st_size))
         with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError.at(path, f"the workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.")
+            if sum(member.file_size for member in archive.infolist()) > limit:
+                raise InputError.at(path, f"the workbook unpacks to over {limit:,} bytes. Save it as CSV.")
         # With defusedxml installed, openpyxl refuses XML entities.
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
             yield [
@@ -66,7 +69,11 @@ def _rows(sheet: Any, path: Path) -> Iterator[Row]:
             raise InputError.at(
                 path, f"a sheet has over {SHEET_ROWS:,} rows, which Excel does not allow. Save it as CSV."
             )
-        yield number, [_value(cell) for cell in row]
+        cells = [_value(cell) for cell in row]
+        # Colouring a whole row fills it with empty cells.
+        while cells and cells[-1] is None:
+            cells.pop()
+        yield number, cells
 
 
 def _value(cell: Any) -> Any:

@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from anamnex.errors import AnamnexError, InputError
 from anamnex.formats.decoding import STANDARD_INPUT
@@ -18,6 +19,7 @@ DRAFT_ENDING = ".partial"
 # Bytes and records written.
 Position = tuple[int, int]
 
+_LOCK, _RECORDS = "anamnex.lock", "anamnex.records"
 _LENGTH_BYTES = 8
 _LOCK_SECONDS = 3
 
@@ -44,15 +46,13 @@ class Output:
         if self.path and not self._target:
             return
         written = _identity(self.path or sys.stdout)
+        folders = {folder for folder in (self._target, self.draft) if folder and folder.is_dir()}
         for file in inputs:
-            is_same = written is not None and written == _identity(sys.stdin if file == STANDARD_INPUT else file)
-            if is_same or (
-                self._target and file != STANDARD_INPUT and {self._target, self.draft} & {*file.resolve().parents}
-            ):
-                raise InputError.at(
-                    self.path or "standard output",
-                    f"writing here would overwrite the input {file}. Choose another place.",
-                )
+            is_piped = file == STANDARD_INPUT
+            is_same = written is not None and written == _identity(sys.stdin if is_piped else file)
+            if is_same or (folders and not is_piped and folders & {*file.resolve().parents}):
+                cause = f"writing here could overwrite the input {file}. Choose another place."
+                raise InputError.at(self.path or "standard output", cause)
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
@@ -66,13 +66,13 @@ class Output:
 
         self._folder = self.draft
         with self.reporting():
-            if self.draft.exists() and not (self.draft / "lock").exists() and {*os.listdir(self.draft)} - _DRAFT_FILES:  # noqa: PTH208
-                raise InputError.at(
-                    self.draft, "this is in the way of the output's draft. Move it, or choose another -o."
-                )
+            found = {file.name for file in self.draft.iterdir()} if self.draft.exists() else set()
+            if found and not found & {_LOCK, _RECORDS}:
+                raise InputError.at(self.draft, "this is in the way of the output's draft. Move it, or change -o.")
+            self.keep = _RECORDS in found
             self.draft.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
-                lock = FileLock(self.draft / "lock").acquire(timeout=_LOCK_SECONDS)
+                lock = FileLock(self.draft / _LOCK).acquire(timeout=_LOCK_SECONDS)
             except Timeout:
                 raise InputError.at(
                     str(self.path), "another run is writing this. Wait for it, or choose another -o."
@@ -85,7 +85,7 @@ class Output:
                 shutil.rmtree(self.draft, ignore_errors=True)
 
     def holds(self, position: Position) -> bool:
-        records = self._folder / "records"
+        records = self._folder / _RECORDS
         return records.exists() and records.stat().st_size >= position[0]
 
     @contextmanager
@@ -93,7 +93,7 @@ class Output:
         """Start writing, afresh or from a position that an earlier run reached."""
         with self.reporting():
             self._file = (
-                (self._folder / "records").open("r+b" if position else "wb")
+                (self._folder / _RECORDS).open("r+b" if position else "wb")
                 if self.draft or self._is_packed
                 else self._stream()
             )
@@ -126,7 +126,7 @@ class Output:
         """Complete the draft. Nothing that was there before is touched yet."""
         self._append(self.writer.footer())
         with self.reporting():
-            self._whole = self._folder / "records"
+            self._whole = self._folder / _RECORDS
             if isinstance(self.writer, PackedWriter):
                 records, self._whole = _Records(self._whole), self._folder / "packed"
                 shutil.rmtree(self._whole, ignore_errors=True)
@@ -174,9 +174,6 @@ class Output:
             ) from None
 
 
-_DRAFT_FILES = {"lock", "records", "packed", "checkpoint", "checkpoint.new"}
-
-
 class _Records:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -187,12 +184,10 @@ class _Records:
                 yield file.read(int.from_bytes(length))
 
 
-def _identity(file: "Path | object") -> tuple[int, int] | None:
+def _identity(file: Path | TextIO) -> tuple[int, int] | None:
     """What a regular file is, whatever names and links lead to it."""
-    import stat
-
     try:
-        status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())  # type: ignore[attr-defined]
+        status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
     except (OSError, ValueError):
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

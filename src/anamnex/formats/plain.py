@@ -1,4 +1,4 @@
-"""A text file as one note. A stream with no ending to go by, such as standard input, may also hold JSONL."""
+"""A text file as one note. It, or standard input, may also turn out to hold JSONL or a table."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,12 @@ from pathlib import Path
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats import jsonl
+from anamnex.formats import columns, delimited, jsonl, table_notes
 from anamnex.formats.decoding import ENCODING_ADVICE, STANDARD_INPUT, is_undecoded, open_text, read_lines, read_rest
 from anamnex.formats.options import ReadOptions
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$')
+_MAX_HEADER_LENGTH = 10_000
 _NOT_PLAIN = {
     **dict.fromkeys([".doc", ".docx", ".odt", ".pdf", ".rtf", ".htm", ".html"], "Save it as plain text."),
     **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
@@ -30,6 +31,8 @@ def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputErro
                 break
         if head and not options.format and _JSON_START.match(head[-1]):
             yield from jsonl.parse(chain(head, lines), path, options)
+        elif head and not options.format and _is_header(head[-1], options.text_column):
+            yield from table_notes.sheet_notes([delimited.parse(chain(head, lines), path)], path, options)
         elif path == STANDARD_INPUT and not options.format and (options.text_column or options.id_column):
             raise InputError.at(path, "standard input is taken as one note. For a table, add --input-format csv.")
         else:
@@ -37,3 +40,10 @@ def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputErro
             if is_undecoded(text):
                 raise InputError.at(path, f"the file is not all {file.encoding} text. {ENCODING_ADVICE}")
             yield Document(id="" if path == STANDARD_INPUT else path.stem, text=text)
+
+
+def _is_header(line: str, wanted: str | None) -> bool:
+    """Whether a first line names columns, the notes' among them. Prose has spaces."""
+    cells = re.split("[,;\t|]", line[:_MAX_HEADER_LENGTH].strip())
+    could_be = bool(wanted) or (len(cells) > 1 and " " not in line)
+    return could_be and bool(columns.matching(cells, wanted, columns.TEXT_NAMES[:2]))

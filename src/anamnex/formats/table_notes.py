@@ -27,13 +27,17 @@ class _Table(NamedTuple):
 
 def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
     with open_sheets(path, options.encoding, options.format) as sheets:
-        table = _choose_table(sheets, path, options)
-        is_patient = table.id in columns.matching(table.names, options.patient_column)
-        for row in table.rows:
-            if isinstance(row, InputError):
-                yield row
-            elif row[1] != table.header and (_n_filled(row[1]) or (table.keeps_empty_rows and row[1])):
-                yield _document(table, *row, path, keeps_id=is_patient)
+        yield from sheet_notes(sheets, path, options)
+
+
+def sheet_notes(sheets: list[Sheet], path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
+    table = _choose_table(sheets, path, options)
+    is_patient = table.id in columns.matching(table.names, options.patient_column)
+    for row in table.rows:
+        if isinstance(row, InputError):
+            yield row
+        elif row[1] != table.header and (_n_filled(row[1]) or (table.keeps_empty_rows and row[1])):
+            yield _document(table, *row, path, keeps_id=is_patient)
 
 
 def _choose_table(sheets: list[Sheet], path: Path, options: ReadOptions) -> _Table:

@@ -1,5 +1,6 @@
 """The cells of a CSV, Excel or Parquet file, whatever they hold."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from importlib import import_module
@@ -45,6 +46,6 @@ def cell_text(cell: Any) -> str:
     """A cell as its owner sees it: empty for a missing value, and with no `.0` after a whole number."""
     if isinstance(cell, str):
         return cell
-    if cell is None or cell != cell:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

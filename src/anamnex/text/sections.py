@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 OTHER = "other"
 
-# A short clause before a colon, a short line, or a bracket. Matches are bounded, so the time is linear.
+# Brackets, a short clause before a colon, or a short line. Matches are bounded, so the time is linear.
 _CANDIDATE = re.compile(
-    r"[\n\r.。;；](?P<clause>[^\n\r.。;；:：【]{1,60}+)(?=(?P<colon>[:：])|[\n\r])|【(?P<bracketed>[^\n【】]{1,30})】"
-    r"|[\n\r][ \t　]{0,8}[\[［<＜〈《(（]?(?P<inline>[^\n\r\[［<＜〈《(（\]］>＞〉》)）]{1,30}+)[\]］>＞〉》)）]"
+    r"[\n\r][ \t　]{0,8}(?:[\[［<＜〈《(（]|(?=[SOAP][)）]))(?P<inline>[^\n\r\]］>＞〉》)）]{1,30}+)[\]］>＞〉》)）]"
+    r"|【(?P<bracketed>[^\n【】]{1,30})】"
+    r"|[\n\r.。;；](?P<clause>[^\n\r.。;；:：【]{1,60}+)(?=(?P<colon>[:：])|[\n\r])"
 )
 _DECORATION = re.compile(r"^(?:\d+[)、]|[一二三四五六七八九十]+、)|[\W_]+")
 _MIN_SOAP_LETTERS = 3
