@@ -19,7 +19,11 @@ def agreement(lang: str) -> dict[str, float]:
     ]
     return {
         "notes": len(first),
-        **{f"{name} F1": round(tally.f1, 1) for name, tally in scores.items() if name.startswith(("mentions", "relations"))},
+        **{
+            f"{name} F1": round(tally.f1, 1)
+            for name, tally in scores.items()
+            if name.startswith(("mentions", "relations"))
+        },
         "shared entities with the same context, %": round(100 * sum(same_context) / len(same_context), 1),
     }
 

@@ -42,12 +42,14 @@ def names_in(documents: Iterable[Document], *, min_score: float = 0.0) -> dict[s
     return {label: sorted(found) for label, found in names.items()}
 
 
-def swap_names(document: Document, pools: Sequence[dict[str, list[Name]]], rng: random.Random) -> Document:
+def swap_names(
+    document: Document, pools: Sequence[dict[str, list[Name]]], rng: random.Random, *, always: bool = False
+) -> Document:
     """Replace some mentions by names from one of the pools that has their label."""
     swaps = [
         (mention, inner, rng.choice(rng.choice([pool[mention.label] for pool in pools if pool.get(mention.label)])))
         for mention, inner in _swappable(document)
-        if rng.random() < _SWAP_PROBS[mention.label]
+        if always or rng.random() < _SWAP_PROBS[mention.label]
     ]
     dropped = {site.id for _, inner, _ in swaps for site in inner}
     kept = document.replace(
@@ -65,8 +67,23 @@ def swap_names(document: Document, pools: Sequence[dict[str, list[Name]]], rng: 
             sites.append(Mention(f"S{len(sites)}", "body", ((start + low, start + high),)))
             links.append(Relation("attrOf", sites[-1].id, mention.id))
     return edited.replace(
-        mentions=(*edited.mentions, *sites), relations=(*edited.relations, *links), unlabelled=(*edited.unlabelled, *unknown)
+        mentions=(*edited.mentions, *sites),
+        relations=(*edited.relations, *links),
+        unlabelled=(*edited.unlabelled, *unknown),
     )
+
+
+def bare_names(pools: Sequence[dict[str, list[Name]]], lang: str, rng: random.Random) -> Document:
+    """A note that is only a name or a short list of names, as a problem list or a spreadsheet cell is."""
+    label = rng.choice(["problem", "problem", "problem", "medicine", "procedure"])
+    bullet = rng.choice(["", "", "", "* ", "• ", "# ", "・", "1. ", "+ ", chr(rng.randint(0x1F300, 0x1F9FF)) + " "])
+    separator = f"\n{bullet}" if bullet else rng.choice(["\n", ", " if lang == "en" else "、"])
+    text, mentions = bullet, []
+    for number in range(rng.choice([1, 1, 2, 3])):
+        text += separator * bool(number) + "?"
+        context = {"assertion": "present", "subject": "patient", "temporality": "current"}
+        mentions.append(Mention(f"T{number}", label, ((len(text) - 1, len(text)),)).with_context(context))
+    return swap_names(Document(lang=lang, text=text, mentions=tuple(mentions)), pools, rng, always=True)
 
 
 def retype(document: Document, rng: random.Random) -> Document:
@@ -87,7 +104,10 @@ def retype(document: Document, rng: random.Random) -> Document:
         line_break = rng.choice(["\n", "\n", "\n\n"])
         edits = [Edit(*match.span(1), line_break) for match in re.finditer(pattern, text)]
     elif roll < 0.2:
-        edits = [Edit(*match.span(), " " * (document.lang == "en")) for match in re.finditer(r"(?<=[.。:：．])\s*\n\s*", text)]
+        edits = [
+            Edit(*match.span(), " " * (document.lang == "en"))
+            for match in re.finditer(r"(?<=[.。:：．])\s*\n\s*", text)
+        ]
     elif roll < 0.25 and document.lang == "en":
         edits = [Edit(*match.span(), "") for match in re.finditer(r"(?<=[a-zA-Z])[,.](?=\s)", text)]
     elif roll < 0.35:
@@ -109,7 +129,9 @@ def _swappable(document: Document) -> Iterable[tuple[Mention, list[Mention]]]:
     covered_to = 0
     for index, mention in enumerate(ordered):
         inner = [other for other in ordered[index + 1 : index + 5] if other.start < mention.end]
-        is_plain = all(other.label == "body" and other.end <= mention.end and mention.label in ENTITY_LABELS for other in inner)
+        is_plain = all(
+            other.label == "body" and other.end <= mention.end and mention.label in ENTITY_LABELS for other in inner
+        )
         is_self_denying = mention.assertion == "absent" and mention.id not in negated
         if mention.start >= covered_to and mention.label in _SWAP_PROBS and is_plain and not is_self_denying:
             yield mention, inner
@@ -128,7 +150,10 @@ def _edited(document: Document, edits: Sequence[Edit]) -> Document:
         return span[0] + shifts[bisect_right(ends, span[0])], span[1] + shifts[n_before_end]
 
     kept = zip([0, *ends], edits, strict=False)
-    text = "".join(document.text[start : edit.start] + edit.text for start, edit in kept) + document.text[max(ends, default=0) :]
+    text = (
+        "".join(document.text[start : edit.start] + edit.text for start, edit in kept)
+        + document.text[max(ends, default=0) :]
+    )
     mentions = tuple(msgspec.structs.replace(m, spans=tuple(map(moved, m.spans))) for m in document.mentions)
     return document.replace(text=text, mentions=mentions, unlabelled=tuple(map(moved, document.unlabelled)))
 

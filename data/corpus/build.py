@@ -20,14 +20,14 @@ from anamnex.training.examples import Corpus
 from anamnex.training.status import Status
 from anamnex.training.train import train
 from data.corpus import own, public
-from data.corpus.augment import Name, names_in, retype, swap_names
+from data.corpus.augment import Name, bare_names, names_in, retype, swap_names
 from data.corpus.markup import parse_note
 from data.corpus.standoff import SHARED
 
 MAIN_CORPUS = {"en": "maccrobat", "zh": "cehrner", "ja": "medtxt-cr"}
 TEACHER = "teacher+training.n_epochs=3+training.learning_rate=2e-3"
 STUDENT = "fast+training.n_epochs=20+training.batch_tokens=1200+training.learning_rate=3e-3+training.dropout_prob=0.1"
-N_VARIED_COPIES = 12
+N_VARIED_COPIES, N_BARE_NOTES = 12, 8000
 # What a student's epoch holds, as multiples of our own training part.
 VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 2.0, 2.5
 
@@ -59,7 +59,7 @@ def taught(lang: str, cache: Path) -> list[Document]:
     originals = {document.id: document for document in public.texts(lang)}
     if not path.exists():
         path.write_bytes(jsonl.render(label_with(teacher(lang, cache), list(originals.values()), show)))
-    return [_without_modality(public.harmonised(d, originals[d.id])) for d in read_corpus(path) if d.id in originals]
+    return [public.harmonised(d, originals[d.id]) for d in read_corpus(path) if d.id in originals]
 
 
 def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None:
@@ -68,12 +68,13 @@ def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None
     everyday, rare = ({"problem": [Name(name, None) for name in names]} for names in public.problem_names(lang))
     pools = [names_in(gold), names_in(silver, min_score=0.8), _listed_names(lang), everyday, rare]
     varied = [retype(swap_names(note, pools, rng), rng) for _ in range(N_VARIED_COPIES) for note in gold]
+    varied += [bare_names(pools, lang, rng) for _ in range(N_BARE_NOTES)]
     silver += [retype(swap_names(note, pools, rng), rng) for note in silver]
     n_gold, n_silver = (sum(len(note.text) for note in notes) for notes in (gold, silver))
     corpora = [
         Corpus(gold),
         Corpus(varied, share=VARIED_PER_EPOCH / N_VARIED_COPIES),
-        Corpus(silver, share=min(TAUGHT_PER_EPOCH * n_gold / n_silver, 1)),
+        Corpus(silver, share=min(TAUGHT_PER_EPOCH * n_gold / n_silver, 1), silver=True),
     ]
     sources = [
         Source("anamnex notes and labels (model-written, model-labelled)", "MIT"),
@@ -81,19 +82,19 @@ def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None
         public.DICTIONARY_SOURCES[lang],
         Source("Labels from a fine-tuned BERT (Devlin et al. 2019)", "Apache-2.0"),
     ]
-    scores = train(corpora, output, recipe=load_recipe(recipe), dev=parts["dev"], start="none", sources=sources, report=show)
+    scores = train(
+        corpora, output, recipe=load_recipe(recipe), dev=parts["dev"], start="none", sources=sources, report=show
+    )
     print({name: round(scores[name].f1, 1) for name in ("mentions", "relations", "assertion/absent")})
 
 
 def _listed_names(lang: str) -> dict[str, list[Name]]:
-    lines = [line for path in sorted((own.DATA / "names").glob(f"{lang}*.txt")) for line in path.read_text("utf-8").splitlines()]
+    lines = [
+        line
+        for path in sorted((own.DATA / "names").glob(f"{lang}*.txt"))
+        for line in path.read_text("utf-8").splitlines()
+    ]
     return names_in(Document.from_dict(parse_note(line)) for line in lines)
-
-
-def _without_modality(document: Document) -> Document:
-    """It is derived from the other fields, so a model must not learn it as one."""
-    mentions = (m.with_context({k: v for k, v in m.context.items() if k != "modality"}) for m in document.mentions)
-    return document.replace(mentions=tuple(mentions))
 
 
 if __name__ == "__main__":

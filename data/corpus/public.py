@@ -35,7 +35,10 @@ TEXTS = {
     "zh": {
         "bench/cehrner/train.jsonl": (
             None,
-            Source("cEHRNER (Zhang et al. 2020, ChineseBLUE)", "Apache-2.0; most texts also appear in Yidu-S4K, whose terms are unknown"),
+            Source(
+                "cEHRNER (Zhang et al. 2020, ChineseBLUE)",
+                "Apache-2.0; most texts also appear in Yidu-S4K, whose terms are unknown",
+            ),
         ),
         "corpora/cmedqaner/train.json": (None, Source("cMedQANER (Zhang et al. 2020, ChineseBLUE)", "Apache-2.0")),
         "text/zh/cmedtc_trial_criteria.jsonl": (250_000, Source("cMedTC (ChineseBLUE)", "Apache-2.0")),
@@ -95,9 +98,17 @@ def problem_names(lang: str) -> tuple[list[str], list[str]]:
         rare = [term.lower() for term, _ in read_tabular().terms if len(term.split()) <= 4]
     else:
         table = SHARED / "dictionaries" / {"zh": "icd10-zh.txt", "ja": "manbyo-ja.csv"}[lang]
-        coding_test = {line.split("\t")[0] for line in (SHARED / "bench/coding/ja-unseen.tsv").read_text("utf-8").splitlines()}
+        coding_test = {
+            line.split("\t")[0] for line in (SHARED / "bench/coding/ja-unseen.tsv").read_text("utf-8").splitlines()
+        }
         rare = [e.term for e in read_dictionary(table) if e.code and len(e.term) <= 11 and e.term not in coding_test]
     return tuple(  # type: ignore[return-value]
-        sorted({name for term in terms if len(name := unicodedata.normalize("NFKC", term)) > 1 and not _NOT_A_NAME.search(name)})
+        sorted(
+            {
+                name
+                for term in terms
+                if len(name := unicodedata.normalize("NFKC", term)) > 1 and not _NOT_A_NAME.search(name)
+            }
+        )
         for terms in (everyday, rare)
     )

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from anamnex.document import ATTRIBUTE_LABELS, Document
+from anamnex.document import ATTRIBUTE_LABELS, NEGATIVE_CONTEXT, Document
 from anamnex.errors import InputError
 
+_DERIVED_SHARE = 0.8
 NEUTRAL_VALUES = ("present", "patient", "current", "positive")
 # The values that each of the standard cue labels stands for.
 CUE_VALUES = {
@@ -59,14 +60,19 @@ def infer_schema(documents: Iterable[Document]) -> Schema:
     links: set[Link] = set()
     values: dict[str, Counter[str]] = defaultdict(Counter)
     carriers: dict[str, set[str]] = defaultdict(set)
+    n_derivable = 0
     for document in documents:
         label_of = {mention.id: mention.label for mention in document.mentions}
         labels.update(label_of.values())
         links.update(Link(r.label, label_of[r.source], label_of[r.target]) for r in document.relations)
         for mention in document.mentions:
+            n_derivable += _has_derived_modality(mention.context)
             for name, value in mention.context.items():
                 values[name][value] += 1
                 carriers[name].add(mention.label)
+    # Corrected pre-annotations still carry our own modality, stale in places. Learning it would let it contradict the rest.
+    if n_derivable >= _DERIVED_SHARE * values["modality"].total():
+        del values["modality"]
     targets = {link.target for link in links}
     attributes = ({link.source for link in links} - targets) | (labels.keys() & set(ATTRIBUTE_LABELS))
     return Schema(
@@ -84,6 +90,13 @@ def read_schema(path: Path) -> Schema:
         raise InputError.at(
             path, f"{error}. A schema is a UTF-8 TOML file with entities, attributes and links."
         ) from None
+
+
+def _has_derived_modality(context: dict[str, str]) -> bool:
+    is_negative = any(context.get(name) in negative for name, negative in NEGATIVE_CONTEXT.items())
+    return context.keys() >= NEGATIVE_CONTEXT.keys() and context.get("modality") == (
+        "negative" if is_negative else "positive"
+    )
 
 
 def _neutral_first(values: Iterable[str]) -> tuple[str, ...]:

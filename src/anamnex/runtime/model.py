@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from anamnex.document import Document
+from anamnex.errors import ModelError
 from anamnex.runtime.assembly import Assembler
 from anamnex.runtime.folder import LEXICON, TOKENIZER, Manifest, read_manifest
 from anamnex.runtime.onnx_scorer import OnnxScorer
@@ -29,7 +30,10 @@ class Model:
     def load(cls, folder: Path) -> "Model":
         manifest = read_manifest(folder)
         task = Task(manifest.schema, manifest.layout, manifest.recipe)
-        scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task.recipe)
+        try:
+            scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task.recipe)
+        except (OSError, ValueError):
+            raise ModelError(f"{folder}: the weights are missing or damaged. Copy or train the model again.") from None
         return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
 
     def annotate(

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -11,6 +11,10 @@ from anamnex.errors import InputError
 from anamnex.formats.decoding import read_text
 
 RECIPES = Path(__file__).parents[1] / "recipes"
+
+Size = Annotated[int, msgspec.Meta(ge=1)]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,32 +29,32 @@ class Features(_Section, frozen=True):
     """
 
     by_character: bool = False
-    columns: dict[Literal["word", "pos", "character_type", "icd"], int] = {}
+    columns: dict[Literal["word", "pos", "character_type", "icd"], Size] = {}
     window: Literal["unigram", "bigram", "full"] | None = None
     parser: str | None = None
-    n_rows: int = 170_000
-    row_width: int = 64
+    n_rows: Size = 170_000
+    row_width: Size = 64
     pretrained: str | None = None
-    n_pretrained_layers: int | None = None
-    n_frozen_layers: int = 0
+    n_pretrained_layers: Size | None = None
+    n_frozen_layers: Count = 0
 
 
 class Encoder(_Section, frozen=True):
     """Residual convolutions, one a dilation, then BiLSTM layers. Either may be left out."""
 
-    conv_width: int = 160
-    dilations: tuple[int, ...] = ()
-    lstm_width: int = 100
-    n_lstm_layers: int = 0
+    conv_width: Size = 160
+    dilations: tuple[Size, ...] = ()
+    lstm_width: Size = 100
+    n_lstm_layers: Count = 0
     reads: Literal["passages", "sentences", "paragraphs"] = "passages"
-    max_passage_tokens: int = 192
+    max_passage_tokens: Size = 192
 
 
 class Tagger(_Section, frozen=True):
     """`folded_field` is a context field that the tags carry, as in B-P and B-N."""
 
     kind: Literal["crf", "softmax", "svm"] = "crf"
-    hidden_width: int = 0
+    hidden_width: Count = 0
     folded_field: str | None = None
     scheme: Literal["BILOU", "IOB2"] = "BILOU"
     overlaps: bool = True
@@ -60,8 +64,8 @@ class Linker(_Section, frozen=True):
     """Only `pairs` has a context head. Without `constraints`, any mention may be linked to any other."""
 
     kind: Literal["pairs", "between", "tree", "nearest", "none"] = "pairs"
-    hidden_width: int = 64
-    tag_width: int = 25
+    hidden_width: Size = 64
+    tag_width: Size = 25
     shares_encoder: bool = True
     constraints: bool = True
 
@@ -70,23 +74,23 @@ class Training(_Section, frozen=True):
     """Without `n_epochs`, as many epochs run as fit in `token_budget`, within `min_epochs` and `max_epochs`."""
 
     start_from_bundled: bool = False
-    alpha: float = 0.5
-    learning_rate: float = 2e-3
-    table_learning_rate: float = 0.05
-    pretrained_learning_rate: float = 1e-4
-    weight_decay: float = 0.01
-    dropout_prob: float = 0.2
+    alpha: Share = 0.5
+    learning_rate: Share = 2e-3
+    table_learning_rate: Share = 0.05
+    pretrained_learning_rate: Share = 1e-4
+    weight_decay: Share = 0.01
+    dropout_prob: Share = 0.2
     dropout_falls: bool = False
-    word_dropout_prob: float = 0.1
-    tagger_only_share: float = 0.0
+    word_dropout_prob: Share = 0.1
+    tagger_only_share: Share = 0.0
     scheduled_sampling: bool = False
-    batch_tokens: int = 600
-    batch_rows: int | None = None
-    n_epochs: int | None = None
-    token_budget: int = 4_000_000
-    min_epochs: int = 3
-    max_epochs: int = 40
-    patience: int = 10
+    batch_tokens: Size = 600
+    batch_rows: Size | None = None
+    n_epochs: Size | None = None
+    token_budget: Size = 4_000_000
+    min_epochs: Size = 3
+    max_epochs: Size = 40
+    patience: Size = 5
 
 
 class Recipe(_Section, frozen=True):

@@ -11,7 +11,13 @@ BEAM = 8.0
 
 @njit(cache=True, nogil=True, fastmath=True)
 def best_paths(
-    emissions: NDArray, low: int, lengths: NDArray, transitions: NDArray, can_start: NDArray, can_end: NDArray, beam: float
+    emissions: NDArray,
+    low: int,
+    lengths: NDArray,
+    transitions: NDArray,
+    can_start: NDArray,
+    can_end: NDArray,
+    beam: float,
 ) -> NDArray:
     """Decode the chain whose tags start at `low` in `emissions[row, column, tag]`. Illegal transitions are IMPOSSIBLE."""
     n_rows, width, _ = emissions.shape

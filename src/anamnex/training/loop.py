@@ -43,11 +43,12 @@ def fit(
     examples: Sequence[Examples],
     *,
     score_dev: Callable[[], float] | None,
+    dev_noise: float,
     seed: int,
     checkpoint: Path,
     report: Report,
 ) -> None:
-    """Train, and leave the network with the weights of its best epoch on dev, or of its last if there is no dev."""
+    """Train, and leave the network with the weights of its last epoch that is within `dev_noise` of the best on dev."""
     settings = task.recipe.training
     n_epochs = count_epochs(settings, examples)
     optimizers = Optimizers(network, settings)
@@ -74,8 +75,8 @@ def fit(
             report(Status(progress))
 
         dev_score = score_dev() if score_dev else None
-        if dev_score is None or dev_score >= position.best_score:
-            position.best_epoch, position.best_score = epoch, dev_score or 0.0
+        if dev_score is None or dev_score >= position.best_score - dev_noise:
+            position.best_epoch, position.best_score = epoch, max(dev_score or 0.0, position.best_score)
             for name, tensor in trained.items():
                 best[name].copy_(tensor)
         position.next_epoch = epoch + 1

@@ -34,6 +34,8 @@ from anamnex.training.vectors import copy_vectors
 from anamnex.training.workspace import Workspace, job_name
 
 _N_EXPORT_SAMPLES = 60
+# About one standard error of an F1 in percent, once divided by the root of the number of mentions.
+_DEV_NOISE = 50
 
 
 def train(
@@ -123,6 +125,7 @@ def _fit_network(
         task,
         examples,
         score_dev=score_dev if dev else None,
+        dev_noise=_DEV_NOISE / np.sqrt(1 + sum(len(document.mentions) for document in dev)),
         seed=seed,
         checkpoint=workspace.checkpoint,
         report=report,

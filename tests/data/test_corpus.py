@@ -1,0 +1,55 @@
+import random
+
+import pytest
+
+from anamnex import Document
+from anamnex.text.language import LANGUAGES
+from data.corpus.augment import Name, names_in, retype, swap_names
+from data.corpus.markup import MarkupError, parse_note
+from data.corpus.own import standoff_records, written_notes
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_every_note_parses_and_has_an_id_of_its_own(lang):
+    ids = [note.id for note in written_notes(lang)]
+    assert len(set(ids)) == len(ids) > 500
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_labels_on_public_text_hold_offsets_and_no_text(lang):
+    records = list(standoff_records(lang))
+    assert records
+    for record in records:
+        assert "text" not in record and not any("text" in mention for mention in record["mentions"])
+        Document.from_dict(record | {"text": "x" * (record["end"] - record["start"])})
+
+
+def test_context_follows_from_cues_and_flags():
+    note = Document.from_dict(parse_note("{No|neg1} {FHx|sub2} of {{bowel|b} cancer|P1,2}"))
+    [entity] = note.entities
+    assert (note.text, entity.assertion, entity.subject) == ("No FHx of bowel cancer", "absent", "family")
+    assert [attribute.text for attribute in entity.attributes] == ["No", "FHx", "bowel"]
+
+
+@pytest.mark.parametrize(
+    "body", ["{fever|P", "{No|neg>}", "{fever|P1}", "{fever|X}", "{No|neg>} {maybe|unc>} {fever|P}"]
+)
+def test_bad_markup_is_refused(body):
+    with pytest.raises(MarkupError):
+        parse_note(body)
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_variations_keep_labels_on_their_words(lang):
+    def letters(mention):
+        return "".join(filter(str.isalnum, mention.text.lower()))
+
+    notes, rng = written_notes(lang)[::10], random.Random(0)
+    pools = [names_in(notes), {"problem": [Name("gout", None)]}]
+    for note in notes:
+        swapped = swap_names(note, pools, rng).checked()
+        cues = [[m.text for m in d.mentions if m.label == "negation"] for d in (note, swapped)]
+        assert cues[0] == cues[1]
+        assert [len(letters(m)) for m in retype(swapped, rng).checked().mentions] == [
+            len(letters(m)) for m in swapped.mentions
+        ]
