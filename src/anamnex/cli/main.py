@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
+from anamnex.cli.check import check
 from anamnex.cli.code import code
 from anamnex.cli.compare import compare
+from anamnex.cli.convert import convert
+from anamnex.cli.evaluate import evaluate
 from anamnex.cli.extract import extract
 from anamnex.cli.serve import serve
 from anamnex.cli.train import train
@@ -26,6 +29,9 @@ app.command()(extract)
 app.command()(code)
 app.command()(serve)
 app.command()(train)
+app.command()(evaluate)
+app.command()(check)
+app.command()(convert)
 app.command()(compare)
 app.command()(vectors)
 

@@ -1,6 +1,6 @@
 """Precision, recall and F1 for mentions, links and context values. Only what the gold annotates is judged."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -72,14 +72,19 @@ class Judge:
             )
 
     def tally(self, aligned: Aligned) -> dict[str, Tally]:
-        tallies = {}
-        for label in [None, *self.labels]:
-            gold, predicted = ({k for k in side if label in (None, k[0])} for side in (aligned.gold, aligned.predicted))
-            suffix = f"/{label}" if label else ""
-            tallies[f"mentions{suffix}"] = Tally.of(gold, predicted)
-            tallies[f"overlap{suffix}"] = Tally(_n_overlapping(gold, predicted), len(gold), len(predicted))
+        """One document's counts, by name. A label that it has no trace of is left out."""
+        mentions_by_label = _by_label(aligned.gold, aligned.predicted)
+        tallies = {f"mentions/{label}": Tally.of(*sides) for label, sides in mentions_by_label.items()}
+        tallies["mentions"] = Tally.total(tallies.values())
+        loose = {
+            f"overlap/{label}": Tally(len(overlapping_pairs(gold, predicted)), len(gold), len(predicted))
+            for label, (gold, predicted) in mentions_by_label.items()
+        }
+        tallies |= loose | {"overlap": Tally.total(loose.values())}
         if self._source_labels:
             tallies["relations"] = Tally.of(aligned.gold_links, aligned.predicted_links)
+            links_by_label = _by_label(aligned.gold_links, aligned.predicted_links)
+            tallies |= {f"relations/{label}": Tally.of(*sides) for label, sides in links_by_label.items()}
         by_value: dict[str, tuple[set, set]] = defaultdict(lambda: (set(), set()))
         for side, mentions in enumerate((aligned.gold, aligned.predicted)):
             for key, mention in mentions.items():
@@ -104,9 +109,13 @@ class Judge:
 def score(gold: Sequence[Document], predicted: Iterable[Document]) -> dict[str, Tally]:
     """Micro totals, by names such as `mentions`, `overlap/problem`, `relations` and `assertion/absent`."""
     judge = Judge(gold)
+    return totals(map(judge.tally, judge.align(predicted)))
+
+
+def totals(by_document: Iterable[dict[str, Tally]]) -> dict[str, Tally]:
     rows = defaultdict(list)
-    for aligned in judge.align(predicted):
-        for name, tally in judge.tally(aligned).items():
+    for tallies in by_document:
+        for name, tally in tallies.items():
             rows[name].append(tally)
     return {name: Tally.total(rows[name]) for name in sorted(rows)}
 
@@ -137,12 +146,30 @@ def _links(document: Document, mentions: Iterable[Mention]) -> set[LinkKey]:
     }
 
 
-def _n_overlapping(gold: set[MentionKey], predicted: set[MentionKey]) -> int:
+def _by_label(gold: Iterable[tuple], predicted: Iterable[tuple]) -> dict[str, tuple[set, set]]:
+    sides: dict[str, tuple[set, set]] = defaultdict(lambda: (set(), set()))
+    for side, keys in enumerate((gold, predicted)):
+        for key in keys:
+            sides[key[0]][side].add(key)
+    return sides
+
+
+def overlapping_pairs(gold: Iterable[MentionKey], predicted: Iterable[MentionKey]) -> dict[MentionKey, MentionKey]:
     """Match each gold mention, left to right, to the first free prediction of its label that touches it."""
-    free = sorted(predicted, key=lambda key: key[1])
-    for label, spans in sorted(gold, key=lambda key: key[1]):
-        for index, candidate in enumerate(free):
-            if candidate[0] == label and overlaps(spans, candidate[1]):
-                del free[index]
+    free: dict[str, deque[MentionKey]] = defaultdict(deque)
+    for key in sorted(predicted):
+        free[key[0]].append(key)
+    pairs = {}
+    for key in sorted(gold):
+        label, spans = key
+        candidates, end = free[label], max(end for _, end in spans)
+        while candidates and max(last for _, last in candidates[0][1]) <= spans[0][0]:
+            candidates.popleft()
+        for index, candidate in enumerate(candidates):
+            if candidate[1][0][0] >= end:
                 break
-    return len(predicted) - len(free)
+            if overlaps(spans, candidate[1]):
+                pairs[key] = candidate
+                del candidates[index]
+                break
+    return pairs

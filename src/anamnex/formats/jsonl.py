@@ -11,7 +11,7 @@ from typing import Any
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats import columns
+from anamnex.formats import columns, doccano, label_studio
 from anamnex.formats.decoding import (
     ENCODING_ADVICE,
     MAX_CHARACTERS,
@@ -78,6 +78,12 @@ def load_json(text: str) -> Any:
 def to_document(record: Any, options: ReadOptions) -> Document:
     if not isinstance(record, dict):
         raise InputError('this is not a JSON object. Write each note as {"text": "..."}.')
+    if label_studio.recognises_record(record):
+        if _is_too_deep(record):
+            raise InputError(_TOO_DEEP)
+        return label_studio.to_document(record, options.text_column, annotations=options.annotations)
+    if options.annotations and doccano.recognises_record(record):
+        record = doccano.as_our_record(record)
     text_key, id_key = _keys(tuple(record), options.text_column, options.id_column)
     text, note_id = record.pop(text_key), record.pop(id_key, None)
     if isinstance(note_id, float):

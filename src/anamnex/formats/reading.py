@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 from anamnex.document import Document
 from anamnex.errors import InputError
+from anamnex.formats.annotations import TEXT_ENDINGS
+from anamnex.formats.conventions import may_leave_unmarked, with_unmarked_filled
 from anamnex.formats.decoding import STANDARD_INPUT, without_surrogates
 from anamnex.formats.ids import NoteIds
 from anamnex.formats.options import ReadOptions
@@ -35,6 +37,13 @@ READERS = {
     "csv": Reader("table_notes", (".csv", ".tsv")),
     "xlsx": Reader("table_notes", (".xlsx", ".xlsm")),
     "parquet": Reader("table_notes", (".parquet",)),
+    "label-studio": Reader("jsonl", (".json", ".jsonl")),
+    "doccano": Reader("jsonl", (".jsonl", ".json")),
+    "brat": Reader("brat", (".ann",), standoff=True),
+    "semeval": Reader("semeval", (".pipe",), standoff=True),
+    "xml": Reader("inline_xml", (".xml",)),
+    "conll": Reader("conll", (".conll", ".iob", ".iob2", ".bio", ".bilou", ".bmes", ".txt")),
+    "pubtator": Reader("pubtator", (".pubtator", ".txt")),
     "text": Reader("plain", (".txt", ".text")),
 }
 
@@ -83,7 +92,7 @@ class Inputs:
 
     def with_companions(self) -> list[Path]:
         """The files, and the texts or annotations that lie beside them."""
-        endings = [".txt", *_STANDOFF_ENDINGS]
+        endings = [*TEXT_ENDINGS, *_STANDOFF_ENDINGS]
         paired = [file for file in self.files if file.suffix.lower() in endings]
         return [*self.files, *(other for f in paired for end in endings if (other := f.with_suffix(end)).exists())]
 
@@ -117,16 +126,16 @@ class Inputs:
     def _to_read(self, file: Path) -> Path:
         """Of a text and its standoff annotations, choose the one file to read."""
         ending = file.suffix.lower()
-        if ending == ".txt" and self.options.annotations and not self.options.format:
+        if ending in TEXT_ENDINGS and self.options.annotations and not self.options.format:
             return next((other for end in _STANDOFF_ENDINGS if (other := file.with_suffix(end)).exists()), file)
-        if ending in _STANDOFF_ENDINGS and not self.options.annotations and file.with_suffix(".txt").exists():
-            return file.with_suffix(".txt")
+        if ending in _STANDOFF_ENDINGS and not self.options.annotations:
+            return next((other for end in TEXT_ENDINGS if (other := file.with_suffix(end)).exists()), file)
         return file
 
     def _module(self, file: Path) -> ModuleType:
         if file != STANDARD_INPUT and not file.exists():
             raise InputError.at(without_surrogates(str(file)), "no such file or folder. Check the path.")
-        if (chosen := READERS.get(self.options.format or "")) and not (chosen.standoff and file.suffix == ".txt"):
+        if (chosen := READERS.get(self.options.format or "")) and not (chosen.standoff and file.suffix in TEXT_ENDINGS):
             return import_module(f"anamnex.formats.{chosen.module}")
         for reader in READERS.values():
             if file.suffix.lower() in reader.endings:
@@ -138,9 +147,9 @@ class Inputs:
 
 def read_corpus(path: Path, encoding: str | None = None) -> list[Document]:
     """Read a whole file or folder, annotated or plain, and refuse it at its first fault."""
-    documents = []
-    for item in Inputs([path], ReadOptions(encoding)):
+    documents, inputs = [], Inputs([path], ReadOptions(encoding))
+    for item in inputs:
         if isinstance(item, InputError):
             raise item
         documents.append(item)
-    return documents
+    return with_unmarked_filled(documents) if may_leave_unmarked(inputs.files) else documents
