@@ -8,6 +8,7 @@ from anamnex.errors import InputError
 from anamnex.terms import coding
 from anamnex.terms.cache import cached_index
 from anamnex.terms.coding import Coder, load_coder
+from anamnex.terms.dictionary import Entry
 from anamnex.terms.index import build_index
 
 TERMS = [
@@ -76,8 +77,9 @@ def test_slips_of_spelling(text, code):
 
 
 def test_a_guess_is_no_more_specific_than_the_text():
-    # Every code under T58 names a source, which this term does not.
-    assert codes_of("en", "poisoning by carbon monoxide gas") == ["T58"]
+    coder = Coder("ja", build_index("ja", [Entry("左室心筋緻密化障害", "I42.8", "緻密化障害")]))
+    more, less = coder.candidates(["孤立性の左室心筋緻密化障害", "心筋緻密化障害"], 1)
+    assert (more[0].code, less[0].code) == ("I42.8", "I42")
 
 
 def test_candidates_are_ranked_even_where_extraction_abstains():

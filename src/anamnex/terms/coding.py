@@ -15,8 +15,8 @@ from anamnex.text.language import LANGUAGES
 Problem = tuple[str, tuple[str, ...]]
 
 MIN_SCORE = 0.7
-# Where the lists hint at the same category. A user's full table is a better judge of a hint than ours are.
-MIN_HINTED_SCORE, MIN_HINTED_SCORE_WITH_DICTIONARY = 0.25, 0.6
+# Less will do where the lists hint at the same category, and least for a symptom, which few qualifiers change.
+MIN_HINTED_SCORE, MIN_HINTED_SYMPTOM_SCORE = 0.6, 0.25
 MAX_GUESS_SCORE = 0.94  # below that of any match in the lists
 MEMO_SIZE = 200_000
 
@@ -60,13 +60,10 @@ class Coder:
 
     def _guess(self, readings: list[Reading]) -> Iterator[Codes]:
         ranking = rank(self._index, *self._lookup.questions(readings))
-        min_hinted = MIN_HINTED_SCORE_WITH_DICTIONARY if self._index.n_user_concepts else MIN_HINTED_SCORE
         for reading, (term,), (hinted,), (score,) in zip(readings, *ranking, strict=True):
-            yield (
-                self._guessed_codes(reading, term, hinted, _rounded(score))
-                if score >= (min_hinted if hinted else MIN_SCORE)
-                else ()
-            )
+            is_symptom = hinted and score > 0 and reading.codes[0].code.startswith("R")
+            least = MIN_HINTED_SYMPTOM_SCORE if is_symptom else MIN_HINTED_SCORE if hinted else MIN_SCORE
+            yield self._guessed_codes(reading, term, hinted, _rounded(score)) if score >= least else ()
 
     def _guessed_codes(self, reading: Reading, term: int, hinted: bool, score: float) -> Codes:
         if hinted:

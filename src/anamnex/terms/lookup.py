@@ -16,7 +16,7 @@ from anamnex.terms.typos import mend
 Codes = tuple[Code, ...]
 
 EXACT_SCORE, REWORDED_SCORE, PARTIAL_SCORE = 1.0, 0.97, 0.95
-MAX_TERM_LENGTH = 300
+MAX_TERM_LENGTH, MAX_HEAD_LENGTH = 300, 12
 _SIDES = frozenset(SIDES)
 _REMARK = re.compile(r"\([^()]*\)")
 _BREAK = re.compile(r"[,;/(、・]| and | or |および|及び|伴有?(?![うっ])|合并")
@@ -74,8 +74,10 @@ class Lookup:
     def supported_codes(self, term: int, units: Units, score: float) -> Codes:
         """A near term's codes if the text has all its words, and otherwise no more than its category."""
         index, codes = self._index, self.near_codes(term, units, score)
-        words = index.terms[term]
-        if set(units).issuperset(words.split() if self._spelling.separator else words):
+        words = tuple(index.terms[term].split()) if self._spelling.separator else index.terms[term]
+        if self._grammar.is_finding(words):  # The unknown rest may well be a site, and then the category differs.
+            return ()
+        if set(units).issuperset(words):
             return codes
         if not index.bundled_system:
             return ()
@@ -124,7 +126,18 @@ class Lookup:
             if (concept := self._index.concepts.get(self._spelling.key(core))) is not None:
                 is_safe = self._extra_units.issuperset(set(bare).difference(core)) and not self._index.n_user_concepts
                 return Reading(units, self._codes(concept, sides, PARTIAL_SCORE), is_safe or concept == ABSTAIN)
-        return Reading(units, (), False)
+        return Reading(units, () if self._index.n_user_concepts else self._head_codes(bare, sides), False)
+
+    def _head_codes(self, units: Units, sides: Units) -> Codes:
+        """The codes of the longest term that ends this one: "explosive diarrhea" is diarrhea."""
+        for start in range(max(len(units) - MAX_HEAD_LENGTH, 1), len(units) - (not self._spelling.separator)):
+            head = units[start:]
+            if (concept := self._index.concepts.get(self._spelling.key(head))) is not None:
+                is_cut_word = isinstance(units, str) and units[start - 1 : start + 1].isascii()
+                return (
+                    () if is_cut_word or self._grammar.is_finding(head) else self._codes(concept, sides, PARTIAL_SCORE)
+                )
+        return ()
 
     def _codes(self, concept: int, units: Units, score: float) -> Codes:
         index = self._index

@@ -13,7 +13,7 @@ N_GUESSES = 4
 MIN_PROBABILITY = 0.03
 MIN_TERM_SHARES = (0.45, 0.72)
 # For the columns of `weigh_evidence`; fitted by `python -m benchmarks.coding fit`.
-WEIGHTS = np.array([0.2, 1.95, 4.76, 1.29, -1.26, 0.8, -3.54])
+WEIGHTS = np.array([0.21, 1.86, 4.39, 1.16, -0.52, 0.19, -3.41])
 
 
 class Ranking(NamedTuple):
