@@ -18,7 +18,7 @@ def main() -> None:
         page.goto(server.url)
         page.click("[data-example=en]")
         page.wait_for_selector("#view article")
-        page.locator(".text .entity", has_text="pain").first.hover()
+        page.locator(".text .entity").last.hover()
         height = page.evaluate("document.body.scrollHeight")
         page.screenshot(path=IMAGE, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
 

@@ -52,7 +52,9 @@ class OmopWriter(PackedWriter):
             findings = [dict(zip(COLUMNS, row, strict=True)) for row in rows]
             cells = [self._cells(document, finding, losses) for finding in findings if finding["label"] is not None]
             if cells and _as_integer(document.id) is None:
-                losses["note ids that are no CDM integer (note_id is negative, and term_modifiers has the id)"] += 1
+                losses[
+                    "ids that note_id cannot hold (their rows have a negative note_id, and term_modifiers the id)"
+                ] += 1
             records.append(msgspec.msgpack.encode((document.id, b"".join(self._csv.render_rows(cells, losses)))))
         return records
 
