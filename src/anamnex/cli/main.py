@@ -1,5 +1,7 @@
 """The `anamnex` command."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -52,6 +54,9 @@ def _options(
 
 
 def run() -> None:
+    # Collecting among Numba's many objects, as they load and again at exit, took a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except AnamnexError as error:
