@@ -16,7 +16,7 @@ Problem = tuple[str, tuple[str, ...]]
 
 MIN_SCORE = 0.7
 # Less will do where the lists hint at the same category, and least for a symptom, which few qualifiers change.
-MIN_HINTED_SCORE, MIN_HINTED_SYMPTOM_SCORE = 0.6, 0.25
+MIN_HINTED_SCORE, MIN_HINTED_SYMPTOM_SCORE = 0.55, 0.1
 MAX_GUESS_SCORE = 0.94  # below that of any match in the lists
 MEMO_SIZE = 200_000
 

@@ -49,18 +49,29 @@ class Lookup:
         return Reading(reading.units, codes, True) if codes and all(item.is_settled for item in items) else reading
 
     def _read(self, written: str, site: str) -> Reading:
-        both = units = self._spelling.units(written)
-        if site and units:
-            site_units = self._spelling.units(plain(site[:MAX_TERM_LENGTH]))
-            both = site_units + units  # type: ignore[operator]
-            if (concept := self._index.concepts.get(self._spelling.key(both))) is not None:
-                return Reading(both, self._codes(concept, both, EXACT_SCORE), True)
-            if reading := self._by_site(units, both, site_units):
-                return reading
+        units = self._spelling.units(written)
+        site_units = self._spelling.units(plain(site[:MAX_TERM_LENGTH])) if site and units else units[:0]
+        both = site_units + units  # type: ignore[operator]
+        if site_units and (concept := self._index.concepts.get(self._spelling.key(both))) is not None:
+            return Reading(both, self._codes(concept, both, EXACT_SCORE), True)
         concept = self._index.concepts.get(AS_WRITTEN + written)
         if concept is None:
-            return self._whole(units, both) or self._mended(units, both) or self._core(units, both)
-        return Reading(units, self._codes(concept, both, EXACT_SCORE), True)
+            alone = self._whole(units, both) or self._mended(units, both)
+        else:
+            alone = Reading(units, self._codes(concept, both, EXACT_SCORE), True)
+        return (site_units and self._at_linked_site(units, site_units, alone)) or alone or self._core(units, both)
+
+    def _at_linked_site(self, units: Units, site: Units, alone: Reading | None) -> Reading | None:
+        both = site + units  # type: ignore[operator]
+        if alone is None:  # Unknown words may describe the finding: "cavitating mass".
+            units = next(
+                (units[start:] for start in range(len(units)) if self._grammar.is_finding(units[start:])), units
+            )
+        reading = self._by_site(units, both, site)
+        if reading and alone and alone.codes and self._grammar.has_site(units):
+            # A term that has a site of its own can be narrowed by another, but not moved.
+            return reading if reading.codes and reading.codes[0].code[:3] == alone.codes[0].code[:3] else None
+        return reading
 
     def questions(self, readings: Sequence[Reading]) -> tuple[list[str], list[int]]:
         """The classifier's queries, and the category that the lists hint at for each."""
@@ -75,7 +86,7 @@ class Lookup:
         """A near term's codes if the text has all its words, and otherwise no more than its category."""
         index, codes = self._index, self.near_codes(term, units, score)
         words = tuple(index.terms[term].split()) if self._spelling.separator else index.terms[term]
-        if self._grammar.is_finding(words):  # The unknown rest may well be a site, and then the category differs.
+        if self._grammar.depends_on_site(words):  # The unknown rest may well be a site, and then the category differs.
             return ()
         if set(units).issuperset(words):
             return codes
@@ -101,6 +112,8 @@ class Lookup:
         if (found := self._grammar.code(units, site)) is None:
             return None
         code, name = found
+        if code == NO_CODE and not site:
+            return None
         if code == NO_CODE or not index.bundled_system:
             codes: Codes = ()
         elif index.sided:
@@ -135,7 +148,9 @@ class Lookup:
             if (concept := self._index.concepts.get(self._spelling.key(head))) is not None:
                 is_cut_word = isinstance(units, str) and units[start - 1 : start + 1].isascii()
                 return (
-                    () if is_cut_word or self._grammar.is_finding(head) else self._codes(concept, sides, PARTIAL_SCORE)
+                    ()
+                    if is_cut_word or self._grammar.depends_on_site(head)
+                    else self._codes(concept, sides, PARTIAL_SCORE)
                 )
         return ()
 

@@ -13,7 +13,7 @@ N_GUESSES = 4
 MIN_PROBABILITY = 0.03
 MIN_TERM_SHARES = (0.45, 0.72)
 # For the columns of `weigh_evidence`; fitted by `python -m benchmarks.coding fit`.
-WEIGHTS = np.array([0.21, 1.86, 4.39, 1.16, -0.52, 0.19, -3.41])
+WEIGHTS = np.array([0.22, 1.82, 4.85, 1.51, -1.56, -0.05, 1.3, -3.52])
 
 
 class Ranking(NamedTuple):
@@ -57,6 +57,7 @@ def weigh_evidence(
         guesses.term_shares,
         guesses.query_shares * guesses.term_shares,
         hinted,
+        hinted * bool(index.n_user_concepts),
         np.ones_like(hinted),
     ]
     return guesses.terms, np.stack(columns, axis=2)

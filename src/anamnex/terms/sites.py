@@ -86,11 +86,14 @@ class SiteGrammar:
             if isinstance(units, str) and any(_LATIN_PAIR.match(units, cut - 1) for cut in (start, end) if cut):
                 continue
             # A finding means something else at each site, so it may lose modifiers but no site.
-            if not (self.is_finding(core) and (self.has_site(units[:start]) or self.has_site(units[end:]))):
+            if not (self.depends_on_site(core) and (self.has_site(units[:start]) or self.has_site(units[end:]))):
                 yield core
 
     def is_finding(self, units: Units) -> bool:
         return isinstance(self._words.get(units), Finding)
+
+    def depends_on_site(self, units: Units) -> bool:
+        return isinstance(finding := self._words.get(units), Finding) and len(finding.codes) > 1
 
     def has_site(self, units: Units) -> bool:
         return any(isinstance(meaning, Site) for _, meaning in self._read(units))
