@@ -39,9 +39,9 @@ def evaluate(
     documents = [rename(document) for document in read_corpus(gold, encoding)]
     if not any(document.mentions for document in documents):
         raise InputError.at(gold, "there are no mentions to score against. Give annotated notes as the gold.")
-    with Notices(shows_progress=True) as notices:
+    with Notices(shows_progress=False) as notices:
         if predicted:
-            predictions = read_corpus(predicted)
+            predictions = read_corpus(predicted, checks_quotes=False)
             warnings = check_pairing(documents, predictions)
         else:
             documents, warnings = _with_own_ids(documents), []
@@ -74,7 +74,6 @@ def _predict(model: str, documents: list[Document], keep_mentions: bool, notices
     predictions = []
     for document in anamnex.load(model).pipe(documents, keep_mentions=keep_mentions, errors="keep"):
         predictions.append(document)
-        notices.advance(len(predictions))
         if document.error:
             notices.fault(f"document {document.id} counts as missed: {document.error}")
     return predictions

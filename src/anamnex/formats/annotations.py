@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from anamnex.document import Document
+from anamnex.document import Code, Document, Mention, Relation
 from anamnex.errors import InputError
 
 # Keys of `Document.meta`: a reader's doubts, which quote no text, and annotators' comments by mention id.
@@ -53,16 +53,14 @@ def count_unheld(document: Document, losses: Counter[str], *, held: Collection[s
     """Count the parts of a document that are not among those that a format holds."""
     mentions, comments = document.mentions, document.meta.get(COMMENTS)
     has_comments = isinstance(comments, dict)
+    codes = [code for mention in mentions for code in mention.codes]
+    scored: list[Mention | Relation | Code] = [*mentions, *document.relations, *codes]
     parts = {
         "relations": len(document.relations),
         "context values": sum(len(mention.context) for mention in mentions),
-        "codes": sum(len(mention.codes) for mention in mentions),
+        "codes": len(codes),
         "quantities": sum(mention.quantity is not None for mention in mentions),
-        "scores": sum(
-            part.score is not None
-            for parts in (mentions, document.relations, *(mention.codes for mention in mentions))
-            for part in parts
-        ),
+        "scores": sum(part.score is not None for part in scored),
         "unlabelled ranges": len(document.unlabelled),
         "language tags": int(document.lang is not None),
         "comments": len(comments) if isinstance(comments, dict) else 0,

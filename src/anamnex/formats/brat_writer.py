@@ -73,7 +73,8 @@ def _fragments(text: str, mention: Mention, losses: Counter[str]) -> Spans:
 
 
 def _configuration(files: Iterable[Path]) -> str:
-    labels, relations, carriers, values = set(), set(), defaultdict(set), defaultdict(set)
+    labels: set[str] = set()
+    relations, carriers, values = set(), defaultdict(set), defaultdict(set)
     for file in files:
         label_of = {}
         for line in file.read_text(encoding="utf-8").splitlines():

@@ -95,7 +95,8 @@ class _Note:
         text, taken = "".join(self._pieces), {element.get("id") for element, _ in self._tagged}
         fresh_ids = (f"T{n}" for n in range(1, 2 * len(self._tagged) + 2) if f"T{n}" not in taken)
         spans: dict[str, list[Span]] = defaultdict(list)
-        codes, elements, relations = defaultdict(list), {}, []
+        elements: dict[str, Element] = {}
+        codes, relations = defaultdict(list), []
         for element, (start, end) in self._tagged:
             get = element.attrib.get
             if start < end:
@@ -142,8 +143,9 @@ class _Note:
 
 def _mention(name: str, element: Element, spans: tuple[Span, ...], codes: list[Code]) -> Mention:
     marks = {key: value for key, value in element.attrib.items() if key not in ("id", "correction")}
+    context: dict[str, str] = {}
     if element.tag == MENTION_TAG and "label" in marks:
-        label, context = marks.pop("label"), {}
+        label = marks.pop("label")
     else:
         label, context = standard_label(MEDNER_TAGS.get(element.tag, element.tag))
     return Mention(name, label, spans, codes=tuple(codes)).with_context(context | standard_context(marks.items()))

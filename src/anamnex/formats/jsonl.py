@@ -20,6 +20,7 @@ from anamnex.formats.decoding import (
     read_lines,
     without_surrogates,
 )
+from anamnex.formats.offsets import refuse_misquoted
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.writer import Writer
 
@@ -96,6 +97,8 @@ def to_document(record: Any, options: ReadOptions) -> Document:
     document = Document.from_dict(
         record | displaced | {"id": note_id, "text": "" if text is None or text != text else text}
     )
+    if options.checks_quotes and document.mentions:
+        refuse_misquoted(document, [mention.get("text") for mention in record["mentions"]])
     if _is_too_deep(document.meta):
         raise InputError(_TOO_DEEP)
     if options.patient_column:

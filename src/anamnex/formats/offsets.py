@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from anamnex.document import Span, span_text
+from anamnex.document import Document, Span, span_text
+from anamnex.errors import InputError
 
 Spans = tuple[Span, ...]
 
@@ -64,6 +65,16 @@ def counting_by_edges(text: str, spans: Sequence[Span]) -> tuple[Counting, list[
 def holds(text: str, spans: Spans, quoted: str) -> bool:
     """Tools quote white space in their own ways, so it is not compared."""
     return all(end <= len(text) for _, end in spans) and _solid(span_text(text, spans)) == _solid(quoted)
+
+
+def refuse_misquoted(document: Document, quotes: Sequence[str | None]) -> None:
+    """`quotes` are the texts that a file gives for its mentions. Tools join fragments in many ways, so those pass."""
+    for mention, quoted in zip(document.mentions, quotes, strict=True):
+        if quoted and len(mention.spans) == 1 and _solid(mention.text.casefold()) != _solid(quoted.casefold()):
+            raise InputError(
+                f"the offsets of mention {mention.id} do not match its text. "
+                "Count code points from 0, the end excluded, and CRLF as two."
+            )
 
 
 def joined_across(text: str, spans: Spans, is_no_gap: Callable[[str], bool]) -> Spans:

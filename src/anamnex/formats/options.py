@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 
 class ReadOptions(NamedTuple):
-    """With `annotations` off, only the notes are read, and faults in their annotations do not matter."""
+    """With `annotations` off, only the notes are read, and faults in their annotations do not matter.
+
+    With `checks_quotes` off, a JSONL mention's offsets count even where its `text` says otherwise.
+    """
 
     encoding: str | None = None
     format: str | None = None
@@ -13,3 +16,4 @@ class ReadOptions(NamedTuple):
     patient_column: str | None = None
     sheet: str | None = None
     annotations: bool = True
+    checks_quotes: bool = True

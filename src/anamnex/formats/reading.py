@@ -145,9 +145,9 @@ class Inputs:
         return import_module("anamnex.formats.plain")
 
 
-def read_corpus(path: Path, encoding: str | None = None) -> list[Document]:
+def read_corpus(path: Path, encoding: str | None = None, *, checks_quotes: bool = True) -> list[Document]:
     """Read a whole file or folder, annotated or plain, and refuse it at its first fault."""
-    documents, inputs = [], Inputs([path], ReadOptions(encoding))
+    documents, inputs = [], Inputs([path], ReadOptions(encoding, checks_quotes=checks_quotes))
     for item in inputs:
         if isinstance(item, InputError):
             raise item
