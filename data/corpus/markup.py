@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def parse_note(body: str) -> dict[str, Any]:
     entities = [mark for mark in marks if mark.tag in ENTITIES]
     attributes = [mark for mark in marks if mark.tag in ATTRIBUTES]
     for layer in (entities, attributes):
-        for left, right in zip(layer, layer[1:], strict=False):
+        for left, right in pairwise(layer):
             if right.start < left.end:
                 raise right.error(f"overlaps {left.text!r}; only an attribute may stand inside an entity")
     _link(entities, attributes)

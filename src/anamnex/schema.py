@@ -70,7 +70,8 @@ def infer_schema(documents: Iterable[Document]) -> Schema:
             for name, value in mention.context.items():
                 values[name][value] += 1
                 carriers[name].add(mention.label)
-    # Corrected pre-annotations still carry our own modality, stale in places. Learning it would let it contradict the rest.
+    # Corrected pre-annotations still carry our own modality, stale in places. Learning it would let it
+    # contradict the rest.
     if n_derivable >= _DERIVED_SHARE * values["modality"].total():
         del values["modality"]
     targets = {link.target for link in links}

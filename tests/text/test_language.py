@@ -9,6 +9,7 @@ from anamnex.text.language import detect_language
         ("No fever.", "en"),
         ("Na 138, K 4.1, LA size nl, MI 2019", "en"),
         ("", "en"),
+        ("Cardiology, Virgen de las Nieves Hospital", "en"),
         ("Mr 王 has had a cough for three days.", "en"),
         ("β-blocker started; 5 µg", "en"),
         ("患者无发热", "zh"),

@@ -14,7 +14,10 @@ N_SAMPLES, SAMPLE_SENTENCES = 100, 1000
 
 
 def sentence_tallies(gold: Sequence[Document], predicted: Sequence[Document]) -> dict[str, NDArray[np.int64]]:
-    """Hits, gold and predicted `[sentence, 3]` for mentions and for relations. A link counts where its entity starts."""
+    """Hits, gold and predicted `[sentence, 3]` for mentions and for relations.
+
+    A link counts where its entity starts.
+    """
     rows: dict[str, list[NDArray]] = {"mentions": [], "relations": []}
     for aligned in Judge(gold).align(predicted):
         starts = np.array([0, *(start for start, _ in sentence_spans(aligned.document.text)[1:])])

@@ -21,7 +21,9 @@ def crf_loss(
 
 
 class _CrfLoss(torch.autograd.Function):
-    """Forward-backward gives the gradient outright, and compiled it is far quicker than autograd through a time loop."""
+    """Forward-backward gives the gradient outright, and compiled it is far quicker than autograd through a
+    time loop.
+    """
 
     @staticmethod
     def forward(
@@ -49,7 +51,7 @@ class _CrfLoss(torch.autograd.Function):
 @njit(cache=True, fastmath=True)
 def _forward_backward(
     weights: NDArray, moves: NDArray, can_start: NDArray, can_end: NDArray, lengths: NDArray
-) -> tuple[float, NDArray, NDArray]:
+) -> tuple[Any, ...]:
     """Return the log partition, and the expected counts of tags and of transitions. Works on rescaled probabilities."""
     n_rows, width, n_tags = weights.shape
     tag_counts, move_counts = np.zeros(weights.shape), np.zeros(moves.shape)

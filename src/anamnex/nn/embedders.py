@@ -56,7 +56,9 @@ class ColumnEmbedder(nn.Module):
 
 
 class PretrainedEmbedder(nn.Module):
-    """A Hugging Face encoder's state at each token's first piece, beside the hashed vector that knows of line breaks."""
+    """A Hugging Face encoder's state at each token's first piece, beside the hashed vector that knows of line
+    breaks.
+    """
 
     def __init__(self, pretrained: Any, hashed: HashedEmbedder) -> None:
         super().__init__()

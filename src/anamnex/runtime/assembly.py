@@ -33,7 +33,10 @@ class Assembler:
         given: Sequence[Mention],
         coder: Coder | None,
     ) -> list[Document]:
-        """`owners` is each mention's document. The first mentions stand for `given` ones, whose id, label and spans they take."""
+        """`owners` is each mention's document.
+
+        The first mentions stand for `given` ones, whose id, label and spans they take.
+        """
         labels = self._labels[findings.spans.kinds]
         scores = _probabilities(findings.spans.margins, self._calibration.mentions)
         spans, texts = _spans_and_texts(tokens, findings, owners, len(given))

@@ -81,7 +81,7 @@ class Extractor:
         if len(document.text) > MAX_NOTE_CHARACTERS:
             error = f"the note has over {MAX_NOTE_CHARACTERS:,} characters. Split it into several notes."
         elif lang not in LANGUAGES:
-            error = "the text is not English, Chinese or Japanese. If it is one of them, say which with --lang (lang= in Python)."
+            error = "the text is not English, Chinese or Japanese. If it is, say which with --lang (lang= in Python)."
         else:
             return document.replace(lang=lang, error=None)
         return document.replace(mentions=(), relations=(), error=error)

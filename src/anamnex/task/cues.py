@@ -23,7 +23,9 @@ class CueRules:
                     self._allows[task.whole(label), : len(field.values)] = np.isin(field.values, values)
 
     def apply(self, findings: Findings) -> Findings:
-        """Take findings with every pair above LOWEST_CUE_MARGIN; return them with their true links, in reading order."""
+        """Take findings with every pair above LOWEST_CUE_MARGIN; return them with their true links, in
+        reading order.
+        """
         spans, values, links = findings
         kinds = spans.kinds[links.sources]
         fields = self._field_of[kinds]

@@ -1,6 +1,6 @@
 """From a network's scores to findings, a batch at a time. Training's dev runs and extraction both come this way."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Protocol
 
@@ -22,7 +22,7 @@ class Scorer(Protocol):
     """A network, in torch or exported."""
 
     batch_tokens: int
-    transitions: Sequence[NDArray[np.float32]]
+    transitions: list[NDArray]
 
     def encode(self, inputs: Inputs) -> tuple[NDArray, NDArray]:
         """Return states `[row, column, width]` and emissions `[row, column, tag]`."""
@@ -42,7 +42,10 @@ class Decoder:
         self._illegal = np.where(task.legal, np.float32(0), IMPOSSIBLE)
 
     def find(self, tokens: Tokens, breaks: Breaks, amend: Callable[[Spans, Batch], Spans] | None = None) -> Findings:
-        """Return findings by token, in reading order. `amend` may change each batch's mentions before they are judged."""
+        """Return findings by token, in reading order.
+
+        `amend` may change each batch's mentions before they are judged.
+        """
         inputs_for = self.featurizer(tokens)
         parts = [self._nothing()]
         for batch in make_batches(*self._task.passages(tokens, breaks), self.scorer.batch_tokens):

@@ -71,7 +71,7 @@ def _hash_tokens(characters: NDArray, starts: NDArray, ends: NDArray, gaps: NDAr
 
 
 @njit(cache=True)
-def _row(characters: NDArray, start: int, end: int, salt: int, n_rows: int) -> int:
+def _row(characters: NDArray, start: int, end: int, salt: int | np.int64, n_rows: int) -> int:
     """Hash a stretch of text to a row from 1 up; row 0 is padding. Digits are alike, but for a lone one."""
     value = np.uint64(salt + 1) * _MIX
     for position in range(start, end):

@@ -12,7 +12,10 @@ NO_VALUE = -1
 
 
 class Spans(NamedTuple):
-    """Mentions by first and last cell or token. A discontinuous one has its fragments' ends in `fragments`, else None."""
+    """Mentions by first and last cell or token.
+
+    A discontinuous one has its fragments' ends in `fragments`, else None.
+    """
 
     firsts: Indices
     lasts: Indices

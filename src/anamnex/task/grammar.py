@@ -1,4 +1,7 @@
-"""Parts of speech and dependency parses from outside tools, aligned with our tokens. Only the papers' recipes use them."""
+"""Parts of speech and dependency parses from outside tools, aligned with our tokens.
+
+Only the papers' recipes use them.
+"""
 
 import logging
 from collections.abc import Iterator

@@ -1,7 +1,8 @@
 """How a schema's mentions are laid out as tags.
 
 Mentions that overlap go on different *chains*, each a tag sequence of its own. A chain has *slots*: a label that
-it can tag, either whole or as a fragment, and perhaps with a context value folded in. The linker joins fragments into discontinuous mentions.
+it can tag, either whole or as a fragment, and perhaps with a context value folded in.
+The linker joins fragments into discontinuous mentions.
 """
 
 from collections import Counter, defaultdict

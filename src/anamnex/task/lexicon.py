@@ -41,7 +41,7 @@ class Lexicon:
         for stop in tokens.token_offsets[1:].tolist():
             while start < stop:
                 ends = range(min(start + _MAX_TERM_TOKENS, stop), start, -1)
-                found = ((end, self._codes.get(stable_hash("".join(words[start:end])))) for end in ends)
+                found = ((end, self._codes.get(stable_hash("".join(words[start:end])), 0)) for end in ends)
                 end, code = next((match for match in found if match[1]), (start + 1, 0))
                 codes[start:end], start = code, end
         return codes

@@ -19,7 +19,7 @@ def find_pairs(
 ) -> tuple[NDArray, NDArray, NDArray]:
     """Return the sources, targets and features of the legal pairs among mentions sorted by first cell.
 
-    `breaks[row, column]` are the batch's break kinds; `can_link[source kind, target kind]` and `reach` come from the model.
+    `breaks[row, column]` are the batch's break kinds, and `can_link` is `[source kind, target kind]`.
     """
     width = breaks.shape[1]
     n_mentions = len(firsts)
@@ -70,7 +70,9 @@ def find_pairs(
 
 @njit(cache=True)
 def _runs(firsts: NDArray, kinds: NDArray, width: int, n_sentences: NDArray) -> tuple[NDArray, NDArray]:
-    """Each mention's place in its sentence's run of like mentions, and the run's length, as in "A and B were 1 and 2"."""
+    """Each mention's place in its sentence's run of like mentions, and the run's length, as in "A and B were
+    1 and 2".
+    """
     places, lengths = np.zeros(len(firsts), np.int64), np.ones(len(firsts), np.int64)
     for mention in range(1, len(firsts)):
         here, before = firsts[mention], firsts[mention - 1]

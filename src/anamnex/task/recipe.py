@@ -25,7 +25,7 @@ class Features(_Section, frozen=True):
     """What a token is known by.
 
     By default, hashed words, affixes and shapes that share one table; `pretrained` adds a Hugging Face encoder, by name
-    or folder. `columns` takes their place with the papers' embeddings and their widths, and `window` with sparse features.
+    or folder. `columns` replaces them with the papers' embeddings and their widths, and `window` with sparse features.
     """
 
     by_character: bool = False

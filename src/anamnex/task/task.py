@@ -47,7 +47,7 @@ class Task:
             self.legal[self.kind_of[slot], self.kind_of[slot], self.join] = True
         if not recipe.linker.constraints:
             self.legal[:, :, 1 : self.join] = True
-        self.can_link = self.legal.any(axis=2)
+        self.can_link = np.asarray(self.legal.any(axis=2))
         self.legal[:, :, NO_LINK] = True
         self.reach = np.array([_FRAGMENT_REACH if s.fragment else layout.reach.get(s.label, 0) for s in self.kinds])
         if recipe.linker.kind != "pairs":

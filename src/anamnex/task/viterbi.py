@@ -19,7 +19,10 @@ def best_paths(
     can_end: NDArray,
     beam: float,
 ) -> NDArray:
-    """Decode the chain whose tags start at `low` in `emissions[row, column, tag]`. Illegal transitions are IMPOSSIBLE."""
+    """Decode the chain whose tags start at `low` in `emissions[row, column, tag]`.
+
+    Illegal transitions are IMPOSSIBLE.
+    """
     n_rows, width, _ = emissions.shape
     n_tags = len(transitions)
     paths = np.zeros((n_rows, width), np.int64)

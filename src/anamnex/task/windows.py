@@ -49,7 +49,9 @@ def salted(values: NDArray, first_salt: int) -> Hashes:
 
 
 def quadratic_terms(window: Hashes, decided_tags: NDArray) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Columns and values of the space in which a dot product is the kernel (x·y + 1)² on binary features, less its 1."""
+    """Columns and values of the space in which a dot product is the kernel (x·y + 1)² on binary features,
+    less its 1.
+    """
     features = np.concatenate([window, salted(decided_tags, 1000)], axis=-1)
     left, right = np.triu_indices(features.shape[-1])
     columns = mixed(features[..., left] + mixed(features[..., right])) >> np.uint64(64 - SVM_BITS)

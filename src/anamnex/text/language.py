@@ -9,6 +9,7 @@ _SAMPLE_LENGTH = 2000
 _HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9d]+")
 _LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]{3,}")
+_NAME_WITH_PARTICLES = re.compile(r"[A-Z]\w+(?: (?:[Dd]e|del|della|di|du|[Ll]a|las|los|von|van|der|y))+(?= [A-Z])")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1dff\uac00-\ud7af]{2,}")
 
 # Words that the other language's notes do not write, for lines whose characters both scripts have.
@@ -43,18 +44,9 @@ def detect_language(text: str) -> str | None:
         n_cjk = len(han) + n_kana
         if n_other > n_cjk and n_other > sum(map(len, _LATIN_WORD.findall(sample))) / 2:
             return None
-        # A CJK note may be mostly Latin abbreviations, while an English one that names a patient in CJK has English grammar.
-        if (
-            n_cjk
-            and n_cjk > 2 * sum(word in _ENGLISH_WORDS for word in sample.lower().split())
-            and not _is_aside(sample, n_cjk)
-        ):
+        if n_cjk and not _is_aside(sample, n_cjk):
             return "ja" if n_kana > len(han) / 50 else _han_language(han, sample)
-    words = set(sample[:600].lower().split())
-    n_foreign = len(words & _FOREIGN_WORDS)
-    if n_foreign and n_foreign + len(words & _SHARED_ROMANCE_WORDS) > 1 + len(words & _ENGLISH_WORDS) - ("no" in words):
-        return None
-    return "en"
+    return None if _is_other_latin(sample[:600]) else "en"
 
 
 def _sample(text: str) -> str:
@@ -63,7 +55,18 @@ def _sample(text: str) -> str:
 
 
 def _is_aside(sample: str, n_cjk: int) -> bool:
+    """A CJK note may be mostly Latin abbreviations, but an English one with a name in CJK has English grammar."""
+    if n_cjk <= 2 * sum(word in _ENGLISH_WORDS for word in sample.lower().split()):
+        return True
     return n_cjk <= 4 and sum(word.islower() for word in _LATIN_WORD.findall(sample)) > n_cjk
+
+
+def _is_other_latin(sample: str) -> bool:
+    if _FOREIGN_WORDS.isdisjoint(sample.lower().split()):
+        return False
+    words = set(_NAME_WITH_PARTICLES.sub("", sample).lower().split())
+    n_foreign = len(words & _FOREIGN_WORDS)
+    return n_foreign > 0 and n_foreign + len(words & _SHARED_ROMANCE_WORDS) > 1 + len(words & _ENGLISH_WORDS - {"no"})
 
 
 def _han_language(han: str, sample: str) -> str:

@@ -40,7 +40,10 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 @njit(cache=True, nogil=True)
 def cut_passages(cuts: NDArray[np.int8], token_offsets: Indices, limits: Indices) -> Indices:
-    """Return the edges of passages that tile the tokens. Successive passages take their longest length from `limits`."""
+    """Return the edges of passages that tile the tokens.
+
+    Successive passages take their longest length from `limits`.
+    """
     edges = np.zeros(len(cuts) + 1, np.int64)
     n_passages = 0
     for stop in token_offsets[1:]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -50,12 +50,13 @@ def make_splits(documents: Sequence[Document], n_folds: int | None, seed: int) -
 
 def ablations(recipe: Recipe) -> list[Recipe]:
     """The joint paper's Table 4: without alpha (so 0.5), without constraints, and without both."""
-    no_alpha, no_constraints = {"training": {"alpha": 0.5}}, {"linker": {"constraints": False}}
+    no_alpha: dict[str, Any] = {"training": {"alpha": 0.5}}
+    no_constraints: dict[str, Any] = {"linker": {"constraints": False}}
     changes = {"alpha": no_alpha, "constraints": no_constraints, "both": no_alpha | no_constraints}
     return [
         msgspec.structs.replace(recipe.changed(**change), name=f"{recipe.name} less {what}")
         for what, change in changes.items()
-    ]  # type: ignore[arg-type]
+    ]
 
 
 @dataclass
@@ -149,7 +150,7 @@ def _findings(
         n_invalid, n_passages = map(sum, zip(*(run.invalid_sequences for run in folds), strict=True))
         if n_passages:
             lines.append(
-                f"- {name}: taking each token's best tag gives an illegal sequence in {n_invalid} of {n_passages} sentences."
+                f"- {name}: each token's best tag gives an illegal sequence in {n_invalid} of {n_passages} sentences."
             )
     if searches:
         rows = ([name, *(f"{value:.1f}" for value in scores)] for name, scores in searches.items())

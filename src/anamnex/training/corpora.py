@@ -36,7 +36,8 @@ def languages_of(documents: Sequence[Document]) -> tuple[str, ...]:
 
 def as_corpora(parts: Sequence[Sequence[Document]]) -> list[Corpus]:
     """Where a sizeable corpus never uses a label that another has, that label is unknown there, not absent."""
-    corpora, pooled = [], []
+    corpora = []
+    pooled: list[Document] = []
     for documents in parts:
         labels = [mention.label for document in documents for mention in document.mentions]
         if len(labels) >= _MIN_MENTIONS_TO_TELL_LABELS:

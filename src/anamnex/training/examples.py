@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -164,4 +165,4 @@ class Examples:
         for mention in document.mentions:
             if len(mention.spans) > 1:
                 fragments = [self._key(index, *span, slot) for span, slot in pieces_of(mention)]
-                yield from ((a, b, task.join) for a, b in zip(fragments, fragments[1:], strict=False) if a and b)
+                yield from ((a, b, task.join) for a, b in pairwise(fragments) if a and b)

@@ -37,7 +37,10 @@ class Optimizers:
 
     @torch.no_grad()
     def _step_table(self, rate: float) -> None:
-        """One sum of squares a row, and only the rows that were used: torch's sparse optimizers cost more than the network."""
+        """One sum of squares a row, and only the rows that were used.
+
+        Torch's sparse optimizers cost more than the network.
+        """
         if self._table is None or self._table.grad is None:
             return
         rows, gradients = self._table.grad._indices()[0], self._table.grad._values()

@@ -11,7 +11,10 @@ from anamnex.runtime.folder import PRETRAINED_CONFIG, TOKENIZER
 from anamnex.task.recipe import Features
 
 _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
-_BY_LANGUAGE = {("en",): "google-bert/bert-base-uncased", ("zh",): "google-bert/bert-base-chinese"}
+_BY_LANGUAGE: dict[tuple[str, ...], str] = {
+    ("en",): "google-bert/bert-base-uncased",
+    ("zh",): "google-bert/bert-base-chinese",
+}
 
 
 def default_encoder(languages: tuple[str, ...]) -> str:
@@ -19,7 +22,10 @@ def default_encoder(languages: tuple[str, ...]) -> str:
 
 
 def load_pretrained(features: Features, folder: Path, start: Path | None) -> nn.Module:
-    """Load the encoder, and put its tokenizer and settings in `folder`. With `start`, its weights come later from there."""
+    """Load the encoder, and put its tokenizer and settings in `folder`.
+
+    With `start`, its weights come later from there.
+    """
     with needs_extra("transformer"):
         import transformers
 
@@ -35,7 +41,7 @@ def load_pretrained(features: Features, folder: Path, start: Path | None) -> nn.
         if features.n_pretrained_layers:
             overrides["num_hidden_layers"] = features.n_pretrained_layers
         try:
-            config = transformers.AutoConfig.from_pretrained(features.pretrained, **overrides)
+            config = transformers.AutoConfig.from_pretrained(str(features.pretrained), **overrides)
             encoder = transformers.AutoModel.from_pretrained(features.pretrained, config=config, use_safetensors=True)
             tokenizer_json = transformers.AutoTokenizer.from_pretrained(features.pretrained).backend_tokenizer.to_str()
         except (OSError, ValueError) as error:

@@ -58,7 +58,10 @@ def _fit_crf(sentences: Sequence[Sentence], n_tags: int) -> dict[str, NDArray]:
 
 
 def _fit_svm(sentences: Sequence[Sentence], n_tags: int, seed: int) -> dict[str, NDArray]:
-    """The kernel is written out as features: training takes seconds, and no support vector (a piece of a note) is kept."""
+    """The kernel is written out as features.
+
+    Training takes seconds, and no support vector (a piece of a note) is kept.
+    """
     with needs_extra("papers"):
         from scipy.sparse import csr_matrix
         from sklearn.svm import LinearSVC

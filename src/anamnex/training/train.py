@@ -52,7 +52,10 @@ def train(
     sources: Sequence[Source] = (),
     report: Report = lambda status: None,
 ) -> dict[str, Tally]:
-    """Return the saved model's scores on `dev`. `start` is a model's name or folder, "none", or None for the recipe's choice."""
+    """Return the saved model's scores on `dev`.
+
+    `start` is a model's name or folder, "none", or None for the recipe's choice.
+    """
     gold = [document for corpus in corpora if not corpus.silver for document in corpus.documents]
     refuse_unusable(gold)
     languages = languages_of(gold)

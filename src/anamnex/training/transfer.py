@@ -21,6 +21,7 @@ def copy_weights(folder: Path, network: Network, task: Task) -> None:
     saved_task = Task(manifest.schema, manifest.layout, manifest.recipe)
     saved = load_file(folder / WEIGHTS)
     saved_names, names = _row_names(saved_task), _row_names(task)
+    same_chains = saved_task.layout.chains == task.layout.chains
     for name, parameter in network.named_parameters():
         module = name.rpartition(".")[0]
         if module in names and name in saved:
@@ -28,9 +29,8 @@ def copy_weights(folder: Path, network: Network, task: Task) -> None:
             for row, row_name in enumerate(names[module]):
                 if row_name in saved_rows:
                     parameter[row] = saved[name][saved_rows[row_name]]
-        elif name in saved and (module != "transitions" or saved_task.layout.chains == task.layout.chains):
-            if saved[name].shape == parameter.shape:
-                parameter.copy_(saved[name])
+        elif name in saved and saved[name].shape == parameter.shape and (same_chains or module != "transitions"):
+            parameter.copy_(saved[name])
 
 
 def _row_names(task: Task) -> dict[str, list[object]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,7 +59,9 @@ def copy_vectors(path: Path, network: Network, task: Task) -> None:
     vectors = loaded.vectors[is_one_token][winners]
     vectors = vectors - vectors.mean(axis=0)
     vectors = vectors @ np.linalg.svd(vectors, full_matrices=False).Vh.T
-    tables = [module.columns["word"].weight for module in network.modules() if isinstance(module, ColumnEmbedder)]
+    tables: list[Any] = [
+        module.columns["word"].weight for module in network.modules() if isinstance(module, ColumnEmbedder)
+    ]
     for table in tables or [network.table]:
         kept = vectors[:, : table.shape[1]]
         table[torch.from_numpy(rows), : kept.shape[1]] = torch.from_numpy(kept * _SPREAD / (kept.std() + 1e-9)).float()
