@@ -16,12 +16,12 @@ from anamnex.terms.lookup import Lookup
 from anamnex.terms.quantities import parse_quantity
 from anamnex.terms.ranking import N_GUESSES, weigh_evidence
 from anamnex.text.language import LANGUAGES
-from data.corpus.markup import parse_note, split_notes
+from data.corpus.markup import MarkupError, parse_note, split_notes
 
 DATA = Path(__file__).parent.parent / "data"
 Labelled = list[tuple[str, str]]
 
-app = typer.Typer(add_completion=False)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
@@ -141,7 +141,10 @@ def _distinct_mentions(lang: str) -> tuple[list[Problem], list[str]]:
     texts: dict[str, dict[str, None]] = {"problem": {}, "value": {}}
     for path in sorted((DATA / "notes" / lang).iterdir()):
         for _, body in split_notes(path.read_text(encoding="utf-8")):
-            note = parse_note(body)
+            try:
+                note = parse_note(body)
+            except MarkupError:
+                continue
             for mention in note["mentions"]:
                 texts.get(mention["label"], {})[note["text"][slice(*mention["spans"][0])]] = None
     return [(text, ()) for text in texts["problem"]], list(texts["value"])

@@ -50,6 +50,8 @@ def test_terms(lang, text, code):
         ("en", "edema", ("gallbladder",), []),
         ("en", "cataract", ("left",), ["H26.9"]),
         ("en", "sciatica", ("left",), ["M54.32"]),
+        ("en", "cavitating mass", ("lingula",), ["R91.8"]),
+        ("zh", "淋巴水肿", ("左上肢",), ["I89.0"]),
         ("zh", "疼痛", ("右下腹",), ["R10.3"]),
         ("ja", "転移", ("肝", "骨"), ["C78.7", "C79.5"]),
     ],
@@ -77,7 +79,7 @@ def test_slips_of_spelling(text, code):
 
 
 def test_a_guess_is_no_more_specific_than_the_text():
-    coder = Coder("ja", build_index("ja", [Entry("左室心筋緻密化障害", "I42.8", "緻密化障害")]))
+    coder = Coder("ja", build_index("ja", [Entry("左室心筋緻密化障害", "I42.8", "LVNC")]))
     more, less = coder.candidates(["孤立性の左室心筋緻密化障害", "心筋緻密化障害"], 1)
     assert (more[0].code, less[0].code) == ("I42.8", "I42")
 

@@ -23,7 +23,7 @@ def saved(tmp_path, monkeypatch):
     ("text", "name", "encoding"),
     [
         ("痛風,M109\nうおのめ,L84\n", "a.csv", "utf-8"),
-        ("code;term\r\nM10.9;痛風\r\n\r\nL84;うおのめ\r\n", "a.csv", "utf-8-sig"),
+        ("code;term\r\nM10.9;痛風\r\n\r\nL84;うおのめ\r\n以上\r\n", "a.csv", "utf-8-sig"),
         ("病名マスター,,\nID,病名,ICD-10\n1,痛風,M109\n2,うおのめ,L84\n", "a.csv", "cp932"),
         ("7\t痛風\tＭ１０９\n8\tうおのめ\tl84\n", "a.tsv", "utf-16"),
         ("M10.9 痛風\nL84 うおのめ\n", "a.txt", "utf-8"),

@@ -86,7 +86,8 @@ def _entries(rows: list[list[str]], path: Path) -> list[Entry]:
         raise InputError.at(path, cause)
     width = max(layout[1:4]) + 1
     header = rows[layout.first_row - 1] if layout.first_row else None  # It comes again on each sheet.
-    rows = [row + [""] * (width - len(row)) for row in rows[layout.first_row :] if row != header]
+    # A lone cell is a title or a footer.
+    rows = [row + [""] * (width - len(row)) for row in rows[layout.first_row :] if row != header and row[1:]]
     read_code = _icd10_codes if layout.says_icd10 or _are_icd10({row[layout.code] for row in rows}) else _local_code
     codes = {cell: read_code(cell) for cell in {row[layout.code] for row in rows}}
     return [

@@ -45,6 +45,9 @@ def build_index(lang: str, entries: Sequence[Entry] = (), system: str = "", held
     for term, code, name in entries:
         if code:
             builder.add(term, builder.concept(code, name))
+    for (code, name), concept in builder.numbers.items():
+        if "," not in code:  # A standard name is a term too, unless it stands for a list.
+            builder.add(name, concept)
     n_user_concepts = len(builder.numbers)
     with_icd10 = 2 * sum(is_icd10(code) for code, _ in builder.numbers) >= n_user_concepts
     tabular = icd10cm.read_tabular() if lang == "en" and with_icd10 else icd10cm.Tabular({}, [], [], {})
