@@ -131,7 +131,9 @@ def compare_rates(server: Server, n_notes: int = 10_000, batch_notes: int = 100)
             connection.request("POST", "/extract/batch", json.dumps(notes[start : start + batch_notes]))
             assert len(json.load(connection.getresponse())["documents"]) == batch_notes
     served = n_notes / (sum(process.cpu_times()[:2]) - before)
-    command = n_notes / (command_seconds(notes) - command_seconds(notes[:3]))
+    # A first run may compile loops and build indexes, which is no part of starting.
+    start_up = min(command_seconds(notes[:3]) for _ in range(2))
+    command = n_notes / (command_seconds(notes) - start_up)
     print(f"notes a CPU second: {served:,.0f} in batches of {batch_notes}, {command:,.0f} by the command once started")
 
 

@@ -71,6 +71,14 @@ def test_status_is_said_in_words_and_the_card_has_cues_and_codes():
     assert "J45.909" in entity["title"] and "negation: no" in entity["title"]
 
 
+def test_a_site_within_its_entity_is_marked_without_splitting_the_word():
+    mentions = (Mention("T1", "problem", ((0, 2),)), Mention("T2", "body", ((0, 1),)))
+    document = Document(text="胃癌", mentions=mentions, relations=(Relation("attrOf", "T2", "T1"),)).checked()
+    view = View(note_html(document))
+    assert view.characters == [("胃", {0, 1}), ("癌", {0})]
+    assert [tag["data-tag"] for tag in view.tags] == ["1"]
+
+
 def test_size_is_linear_however_mentions_pile_up():
     def size(n):
         mentions = [Mention(f"T{i}", "problem", ((i, 2 * n - i),)) for i in range(n)]

@@ -102,8 +102,14 @@ def _marks(document: Document, entities: list[Entity]) -> list[Mark]:
         numbers, name = owners[attribute.id], _name(attribute)
         shown = ",".join(map(str, numbers[:_TAG_NUMBERS])) + "…" * (len(numbers) > _TAG_NUMBERS)
         lines = [attribute.text, name, *(f"of {n}: {_short(entities[n - 1].text)}" for n in numbers)]
-        marks.append(Mark(attribute.spans, "", f"{name} {shown}".strip(), _card(lines)))
+        # A tag within its own entity would only split a word, as in 胃癌.
+        is_within = len(numbers) == 1 and _holds(entities[numbers[0] - 1], attribute)
+        marks.append(Mark(attribute.spans, "", "" if is_within else f"{name} {shown}".strip(), _card(lines)))
     return marks
+
+
+def _holds(entity: Entity, attribute: Mention) -> bool:
+    return len(entity.spans) == 1 and entity.start <= attribute.start and attribute.end <= entity.end
 
 
 def _table(entities: list[Entity], lang: str | None) -> str:

@@ -50,7 +50,8 @@ def marked_text(text: str, marks: Sequence[Mark]) -> str:
         for span in sorted(ending.get(right, ()), key=lambda span: (bool(marks[span[0]].style), -span[1])):
             mark = marks[span[0]]
             (entities if mark.style else attributes).pop(span, None)
-            pieces.append(_tag(span[0], mark, is_last=span[1:] == mark.spans[-1]))
+            if mark.tag:
+                pieces.append(_tag(span[0], mark, is_last=span[1:] == mark.spans[-1]))
     return "".join(pieces)
 
 

@@ -36,7 +36,7 @@
     svg.classList.add("ties");
     const origin = overlay(note, svg);
     const point = (box) => [box.left + box.width / 2 - origin.left, box.top - origin.top];
-    for (const to of others.filter(Boolean)) {
+    for (const to of others.filter((box) => box && (box.left !== from.left || box.top !== from.top))) {
       const [[x1, y1], [x2, y2]] = [point(from), point(to)];
       const top = Math.min(y1, y2) - 16;
       const path = svg.appendChild(document.createElementNS(SVG, "path"));
