@@ -4,7 +4,8 @@ const EXAMPLES = {
   en: `A 58-year-old woman reports severe pain in the left knee for 3 days. She denies fever or chest pain.
 History of type 2 diabetes. Her mother had breast cancer. Allergies: penicillin.
 BP 138/84 mmHg, CRP 42 mg/L. Possible gout.
-Start naproxen 500 mg by mouth twice daily. Return if she develops a rash.`,
+Start naproxen 500 mg by mouth twice daily.
+Return if she develops a rash.`,
   zh: `患者3天前出现左膝剧烈疼痛，无发热，否认胸痛。
 既往有2型糖尿病。母亲患乳腺癌。青霉素过敏。
 血压138/84mmHg，CRP 42mg/L。考虑痛风。
