@@ -20,6 +20,14 @@ NEGATIVE_CONTEXT = {
     "subject": ("family", "other"),
     "temporality": ("past", "resolved"),
 }
+# The values that each of the standard cue labels stands for. The first is what it means on its own.
+CUE_VALUES = {
+    "negation": ("assertion", ("absent",)),
+    "uncertain": ("assertion", ("possible",)),
+    "conditional": ("assertion", ("conditional", "allergen")),
+    "generic": ("assertion", ("generic",)),
+    "subject": ("subject", ("family", "other")),
+}
 
 
 # The small records hold no cycles, and millions are made: keep them from the garbage collector.
@@ -142,7 +150,7 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
             attributes.setdefault(relation.target, []).append(by_id[relation.source])
         sources = {relation.source for relation in self.relations}
         return [
-            Entity(*msgspec.structs.astuple(mention), tuple(attributes.get(mention.id, ())))  # type: ignore[call-arg]
+            _entity(mention, tuple(attributes.get(mention.id, ())))
             for mention in self.mentions
             if mention.assertion
             or mention.id in attributes
@@ -212,6 +220,15 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 def span_text(text: str, spans: tuple[Span, ...]) -> str:
     return " ".join(text[start:end] for start, end in spans)
+
+
+def _entity(mention: Mention, attributes: tuple[Mention, ...]) -> Entity:
+    entity = Entity(*msgspec.structs.astuple(mention), attributes)  # type: ignore[call-arg]
+    if mention.assertion and mention.subject:
+        return entity
+    # Many corpora, and the models trained on them, have cues but no context fields. A denial must still count.
+    cued = (CUE_VALUES[attribute.label] for attribute in attributes if attribute.label in CUE_VALUES)
+    return msgspec.structs.replace(entity, **{name: values[0] for name, values in cued if not getattr(mention, name)})
 
 
 def _with_flat_fields(mention: Mention) -> dict[str, Any]:

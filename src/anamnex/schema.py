@@ -11,14 +11,6 @@ from anamnex.errors import InputError
 
 _DERIVED_SHARE = 0.8
 NEUTRAL_VALUES = ("present", "patient", "current", "positive")
-# The values that each of the standard cue labels stands for.
-CUE_VALUES = {
-    "negation": ("assertion", ("absent",)),
-    "uncertain": ("assertion", ("possible",)),
-    "conditional": ("assertion", ("conditional", "allergen")),
-    "generic": ("assertion", ("generic",)),
-    "subject": ("subject", ("family", "other")),
-}
 
 
 class Link(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import anamnex
 from anamnex import InputError
+from anamnex.document import CUE_VALUES
 from anamnex.runtime.folder import BUNDLED
-from anamnex.schema import CUE_VALUES
 from anamnex.text.language import LANGUAGES
 from data.corpus.own import written_notes
 

@@ -14,12 +14,9 @@ from rich.text import Text
 
 from anamnex.cli.notices import printable
 from anamnex.document import Document, Entity
+from anamnex.formats.status import ATTRIBUTE_NAMES, TYPE_NAMES, assertion_of, status_words
 from anamnex.formats.writer import WriteOptions, Writer
 
-_TYPES = {"labtest": "test"}
-_ASSERTIONS = {"conditional": "hypothetical", "generic": "general remark", "allergen": "allergy"}
-_SUBJECTS = {"family": "relative", "other": "someone else"}
-_ATTRIBUTES = {"body": "site", "temporal": "when", "dosage": "dose", "subject": "who", "conditional": "cue"}
 _STYLES = {"absent": "red", "possible": "yellow", "allergen": "magenta"}
 _FILE_WIDTH = 120
 
@@ -51,7 +48,7 @@ class TerminalWriter(Writer):
                 # Text objects, since Rich would take a note's brackets for markup.
                 words, kind = (
                     Text(printable(entity.text), "bold"),
-                    Text(printable(_TYPES.get(entity.label, entity.label))),
+                    Text(printable(TYPE_NAMES.get(entity.label, entity.label))),
                 )
                 table.add_row(words, kind, _status(entity), _details(entity), _code(entity))
             console.print(table)
@@ -59,19 +56,14 @@ class TerminalWriter(Writer):
 
 
 def _status(entity: Entity) -> Text:
-    assertion = entity.assertion or entity.modality or ""
-    words = [_ASSERTIONS.get(assertion, assertion)]
-    if entity.temporality not in (None, "current"):
-        words = [*([] if assertion == "present" else words), str(entity.temporality)]
-    if entity.subject not in (None, "patient"):
-        words[0] = f"{_SUBJECTS.get(str(entity.subject), entity.subject)}: {words[0]}"
-    return Text(printable(", ".join(words)), "green" if entity.affirmed else _STYLES.get(assertion, "cyan"))
+    style = "green" if entity.affirmed else _STYLES.get(assertion_of(entity), "cyan")
+    return Text(printable(status_words(entity)), style)
 
 
 def _details(entity: Entity) -> Text:
     details: dict[str, list[str]] = {}
     for attribute in sorted(entity.attributes, key=lambda attribute: attribute.spans):
-        details.setdefault(_ATTRIBUTES.get(attribute.label, attribute.label), []).append(attribute.text)
+        details.setdefault(ATTRIBUTE_NAMES.get(attribute.label, attribute.label), []).append(attribute.text)
     pairs = [*((name, ", ".join(texts)) for name, texts in details.items()), *(entity.fields or {}).items()]
     return Text("; ").join(Text.assemble((f"{printable(name)}: ", "dim"), printable(words)) for name, words in pairs)
 

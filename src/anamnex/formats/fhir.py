@@ -11,7 +11,7 @@ from anamnex.formats import columns
 from anamnex.formats.fhir_resources import resources, why_left_out
 from anamnex.formats.fhir_values import Json, annotation, string
 from anamnex.formats.rows import COLUMNS, finding_rows
-from anamnex.formats.status import assertion_of, with_cued_context
+from anamnex.formats.status import assertion_of
 from anamnex.formats.tables import cell_text
 from anamnex.formats.writer import Writer
 
@@ -25,7 +25,7 @@ class FhirWriter(Writer):
         records = []
         for document, rows in zip(documents, finding_rows(documents), strict=True):
             sentences = {row[_ENTITY_ID]: row[_SENTENCE] for row in rows}
-            records.append(msgspec.json.encode(self._bundle(with_cued_context(document), sentences, losses)) + b"\n")
+            records.append(msgspec.json.encode(self._bundle(document, sentences, losses)) + b"\n")
         return records
 
     def _bundle(self, document: Document, sentences: dict[str, str], losses: Counter[str]) -> Json:

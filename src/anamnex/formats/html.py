@@ -10,7 +10,7 @@ from pathlib import Path
 from anamnex.document import Document, Entity, Mention
 from anamnex.formats.decoding import without_surrogates
 from anamnex.formats.html_text import Mark, marked_text, text_html
-from anamnex.formats.status import ATTRIBUTE_NAMES, TYPE_NAMES, assertion_of, status_words, with_cued_context
+from anamnex.formats.status import ATTRIBUTE_NAMES, TYPE_NAMES, assertion_of, status_words
 from anamnex.formats.writer import Writer
 
 # More would stall a notebook or the page. A file holds everything.
@@ -69,7 +69,7 @@ def asset(ending: str) -> str:
 
 def note_html(document: Document, limit: int | None = None) -> str:
     text = document.text[:limit]
-    every = sorted(with_cued_context(document).entities, key=lambda entity: entity.spans)
+    every = sorted(document.entities, key=lambda entity: entity.spans)
     entities = [entity for entity in every if entity.start < len(text)]
     facts = [document.lang, f"{len(every):,} finding{'s' * (len(every) != 1)}"]
     remarks = [f"Not analysed: {document.error}"] if document.error else []

@@ -17,7 +17,6 @@ import msgspec
 from anamnex.document import Document
 from anamnex.formats.delimited import CsvWriter
 from anamnex.formats.rows import COLUMNS, finding_rows
-from anamnex.formats.status import with_cued_context
 from anamnex.formats.tables import cell_text
 from anamnex.formats.writer import PackedWriter, WriteOptions
 
@@ -47,7 +46,7 @@ class OmopWriter(PackedWriter):
         self._run = (f"anamnex {version('anamnex')}", f"{now:%Y-%m-%d}", f"{now:%Y-%m-%d %H:%M:%S}")
 
     def render(self, documents: Sequence[Document], losses: Counter[str]) -> list[bytes]:
-        documents, records = [with_cued_context(document) for document in documents], []
+        records = []
         for document, rows in zip(documents, finding_rows(documents), strict=True):
             findings = [dict(zip(COLUMNS, row, strict=True)) for row in rows]
             cells = [self._cells(document, finding, losses) for finding in findings if finding["label"] is not None]

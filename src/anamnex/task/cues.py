@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anamnex.schema import CUE_VALUES
+from anamnex.document import CUE_VALUES
 from anamnex.task.findings import NO_VALUE, Findings
 from anamnex.task.task import Task
 
