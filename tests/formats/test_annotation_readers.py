@@ -176,3 +176,9 @@ def test_pubtator(read):
     [document] = read("a.txt", "\n12|t|Gout.\n12|a|No anemia.\n12\t9\t15\tanemia\tDisease\tD000740\n")
     assert (document.id, found(document)) == ("12", [("Disease", "anemia")])
     assert document.mentions[0].codes == (Code("MESH", "D000740"),)
+
+
+def test_semeval_refuses_a_text_that_has_shifted(read, tmp_path):
+    (tmp_path / "a.text").write_text(" " + (SAMPLES / "semeval" / "visit.text").read_text())
+    with pytest.raises(InputError, match="cut words in two"):
+        read("a.pipe", (SAMPLES / "semeval" / "visit.pipe").read_text())

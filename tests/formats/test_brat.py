@@ -85,3 +85,9 @@ def test_annotations_without_their_text(tmp_path):
     (tmp_path / "note.ann").write_text("")
     with pytest.raises(InputError, match=r"note\.txt, is missing"):
         read_corpus(tmp_path)
+
+
+def test_endings_in_capitals(tmp_path):
+    (tmp_path / "NOTE.TXT").write_text("fever")
+    (tmp_path / "NOTE.ANN").write_text("T1\tproblem 0 5\tfever")
+    assert [len(document.mentions) for document in read_corpus(tmp_path)] == [1]

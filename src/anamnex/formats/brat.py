@@ -89,7 +89,7 @@ class _Annotations:
             cause = f"the id {name} is also on line {self._lines[name]}. Give each its own."
             raise InputError.at(self._path, cause, line=number)
         self._lines[name] = number
-        self._records[kind].append((name, body.split(), rest))
+        self._records[kind].append((name, body.split(), rest.strip()))
 
     def _mention(self, target: str, user: str) -> str:
         if target not in self._mention_ids:

@@ -38,7 +38,7 @@ def as_our_record(record: dict[str, Any]) -> dict[str, Any]:
     key = str(_span_key(record))
     try:
         parsed = msgspec.convert(
-            record | {"entities": record[key], "relations": record.get("relations") or []}, _Record
+            record | {"entities": record[key], "relations": record.get("relations") or []}, _Record, strict=False
         )
     except msgspec.ValidationError as error:
         raise InputError(f"{error}. Export it from doccano again, as JSONL.") from None

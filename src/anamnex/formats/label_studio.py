@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from anamnex.document import Code, Document, Mention, Relation, Span
+from anamnex.document import CONTEXT_FIELDS, Code, Document, Mention, Relation, Span
 from anamnex.errors import InputError
 from anamnex.formats import columns
 from anamnex.formats.annotations import remarks
@@ -16,6 +16,8 @@ from anamnex.formats.offsets import Quoted, counting_by_quotes, holds
 SAME_MENTION = "same-mention"
 CODES = "codes"
 _UNNAMED_RELATION = "related"
+# Controls whose name is no field's: each of their boxes, such as "Negated", is a flag of its own.
+_FLAG_CONTROLS = ("attributes", "attrs", "choice", "choices", "flags", "modifiers")
 
 
 class _Value(msgspec.Struct):
@@ -64,7 +66,9 @@ def recognises_record(record: dict[str, Any]) -> bool:
 def to_document(record: dict[str, Any], text_key: str | None, *, annotations: bool = True) -> Document:
     record = record if isinstance(record.get("data"), dict) else _from_minimal(record)
     try:
-        task = msgspec.convert(record if annotations else {"data": record["data"], "id": record.get("id")}, _Task)
+        task = msgspec.convert(
+            record if annotations else {"data": record["data"], "id": record.get("id")}, _Task, strict=False
+        )
     except msgspec.ValidationError as error:
         raise InputError(f"{error}. Export the project from Label Studio as JSON, with plain-text tasks.") from None
     data = dict(task.data)
@@ -162,12 +166,8 @@ def _heads(joins: list[_Result], spans: dict[str, Span]) -> dict[str, str]:
 def _marks(result: _Result) -> list[tuple[str, str]]:
     name, value = result.from_name, result.value
     if value.choices:
-        # Ticked boxes such as "Negated" mean the same whatever their control is called.
-        are_flags = all(standard_context([(choice, FLAG)]) != {choice: FLAG} for choice in value.choices)
-        is_standard = standard_context([(name, value.choices[0])]) != {name: value.choices[0]}
-        if len(value.choices) > 1 or (are_flags and not is_standard):
-            return [(choice, FLAG) for choice in value.choices]
-        return [(name, value.choices[0])]
+        are_flags = name.lower() in _FLAG_CONTROLS or (len(value.choices) > 1 and name.lower() not in CONTEXT_FIELDS)
+        return [(choice, FLAG) if are_flags else (name, choice) for choice in value.choices]
     return [(name, str(number)) for number in (value.number, value.rating) if number is not None]
 
 

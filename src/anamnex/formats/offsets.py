@@ -12,6 +12,8 @@ from anamnex.errors import InputError
 Spans = tuple[Span, ...]
 
 LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+SHIFTED = "most of its spans cut words in two, as if the text had changed after it was annotated"
+
 _ASTRAL = "[\U00010000-\U0010ffff]"
 # What a tool may count otherwise, the width that it then gives it, and how to say so.
 _LINE_ENDS = (("\r\n", 1, "CRLF as one character"), ("(?<!\r)\n", 2, "line breaks as two characters"))
@@ -54,6 +56,8 @@ def counting_by_edges(text: str, spans: Sequence[Span]) -> tuple[Counting, list[
         return sum(_n_bad_edges(text, *span) for span in count(tuple(spans)))
 
     best = _best(_countings(text, ()), n_misfits)
+    if len(spans) > 1 and n_misfits(best) > len(spans):
+        return best, [SHIFTED]
     if best.name:
         return best, [f"its offsets fit the words best when read as counting {best.name}, and were read so"]
     units = Counting(text, _UNITS)

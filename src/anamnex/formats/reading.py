@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.annotations import TEXT_ENDINGS
+from anamnex.formats.annotations import TEXT_ENDINGS, beside
 from anamnex.formats.conventions import may_leave_unmarked, with_unmarked_filled
 from anamnex.formats.decoding import STANDARD_INPUT, without_surrogates
 from anamnex.formats.ids import NoteIds
@@ -94,7 +94,7 @@ class Inputs:
         """The files, and the texts or annotations that lie beside them."""
         endings = [*TEXT_ENDINGS, *_STANDOFF_ENDINGS]
         paired = [file for file in self.files if file.suffix.lower() in endings]
-        return [*self.files, *(other for f in paired for end in endings if (other := f.with_suffix(end)).exists())]
+        return [*self.files, *(other for f in paired for end in endings if (other := beside(f, [end])))]
 
     def _walk(self, folder: Path) -> list[Path]:
         def refuse(error: OSError) -> None:
@@ -127,9 +127,9 @@ class Inputs:
         """Of a text and its standoff annotations, choose the one file to read."""
         ending = file.suffix.lower()
         if ending in TEXT_ENDINGS and self.options.annotations and not self.options.format:
-            return next((other for end in _STANDOFF_ENDINGS if (other := file.with_suffix(end)).exists()), file)
+            return beside(file, _STANDOFF_ENDINGS) or file
         if ending in _STANDOFF_ENDINGS and not self.options.annotations:
-            return next((other for end in TEXT_ENDINGS if (other := file.with_suffix(end)).exists()), file)
+            return beside(file, TEXT_ENDINGS) or file
         return file
 
     def _module(self, file: Path) -> ModuleType:

@@ -17,13 +17,13 @@ from anamnex.errors import InputError
 from anamnex.formats.annotations import remarks, text_beside
 from anamnex.formats.conventions import standard_context
 from anamnex.formats.decoding import read_text
-from anamnex.formats.offsets import Spans, counting_by_edges
+from anamnex.formats.offsets import SHIFTED, Spans, counting_by_edges
 
 # After the file name, spans and CUI come a value and a cue for each of these.
 _SLOTS = ("negation", "subject", "uncertain", "change", "severity", "conditional", "generic", "body")
 _N_FIELDS = 3 + 2 * len(_SLOTS)
 _SPANS = re.compile(r"\d{1,12}-\d{1,12}(?:,\d{1,12}-\d{1,12})*")
-_BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n)+")
+_BLANK_LINES = re.compile(r"(?>\r\n|\r|\n)(?:[ \t]*(?>\r\n|\r|\n))+")
 
 
 def read(path: Path, encoding: str | None = None) -> Iterator[Document | InputError]:
@@ -32,6 +32,8 @@ def read(path: Path, encoding: str | None = None) -> Iterator[Document | InputEr
     rows = {number: [cell.strip().lstrip("*") for cell in line.split("|")] for number, line in lines if line.strip()}
     places = {number: _places(cells, path, number) for number, cells in rows.items()}
     count, warnings = counting_by_edges(text, [span for row in places.values() for spans in row for span in spans])
+    if SHIFTED in warnings:
+        raise InputError.at(path, f"{SHIFTED}. Restore the text, or mend the offsets.")
     mentions: list[Mention] = []
     cue_ids: dict[tuple[str, Spans], str] = {}
     relations = []
