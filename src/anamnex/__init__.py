@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anamnex.document import Code, Document, Entity, Mention, Quantity, Relation
+from anamnex.environment import prepare_libraries
 from anamnex.errors import AnamnexError, InputError, ModelError
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ __all__ = [
     "extract_frame",
     "load",
 ]
+
+prepare_libraries()
 
 
 def load(

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import platformdirs
 
+from anamnex.environment import cache_folder
 from anamnex.formats.decoding import unreadable
 from anamnex.terms.classifier import Classifier
 from anamnex.terms.icd10cm import tabular_path
@@ -23,8 +23,9 @@ MAX_FILES = 12
 
 def cached_index(lang: str, dictionary: Path | None, build: Callable[[], Index]) -> Index:
     """Load the index for these sources, or build it and try to keep it."""
-    folder = Path(os.environ.get("ANAMNEX_CACHE") or platformdirs.user_cache_path("anamnex")) / "terms"
-    path = folder / f"{lang}-{_fingerprint(lang, dictionary)}.npz"
+    if (folder := cache_folder()) is None:
+        return build()
+    path = folder / "terms" / f"{lang}-{_fingerprint(lang, dictionary)}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return _load(path)
     index = build()
