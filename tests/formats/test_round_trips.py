@@ -9,7 +9,8 @@ from anamnex.formats.writing import write_documents
 WORDS = ["fever", "E. coli", "発熱", "𠮷田", "🤒", "<5", "a&b", '"x"', "]]>", "é", "\\n", "C:\\n1"]
 GAPS = [" ", " ", "  ", "\n", "\r\n", "\t", "\u00a0", "\u2028", ". ", ""]
 LABELS = ["problem", "body", "text", "article", "P", "code", "病名", "3rd"]
-CONTEXTS = [{"assertion": "present", "side": "left"}, {"assertion": "absent", "side": "true"}]
+STANDARD = {"assertion": "present", "subject": "patient", "temporality": "current", "modality": "positive"}
+CONTEXTS = [STANDARD | {"side": "left"}, {"assertion": "absent", "side": "true"}]
 PATHS = {"brat": "out", "xml": "out.xml", "label-studio": "out.json"}
 
 
@@ -66,3 +67,11 @@ def test_what_brat_and_xml_cannot_hold_is_counted(tmp_path):
     assert losses == common | {"spaces in names": 1, "ids that are no file names": 1}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.xml", "brat"]
     assert "[entities]\nchest_pain\n" in (tmp_path / "brat" / "annotation.conf").read_text()
+
+
+def test_modality_follows_a_corrected_assertion(tmp_path):
+    mention = Mention("T1", "problem", ((3, 8),)).with_context(STANDARD)
+    write_documents([Document(id="a", text="No fever", mentions=(mention,))], tmp_path / "out", "brat")
+    annotations = tmp_path / "out" / "a.ann"
+    annotations.write_text(annotations.read_text().replace("present", "absent"))
+    assert read_corpus(annotations)[0].mentions[0].modality == "negative"

@@ -9,7 +9,7 @@ from pathlib import Path
 from anamnex.document import Document, Mention, span_text
 from anamnex.formats.annotations import COMMENTS, count_unheld
 from anamnex.formats.brat import is_line_wrap
-from anamnex.formats.conventions import FLAG, marked
+from anamnex.formats.conventions import FLAG, editable
 from anamnex.formats.offsets import LINE_BREAK, Spans, joined_across
 from anamnex.formats.writer import FolderWriter, file_stem
 
@@ -41,7 +41,7 @@ def _records(document: Document, losses: Counter[str]) -> Iterator[str]:
     for mention, spans in placed:
         name, offsets = ids[mention.id], ";".join(f"{start} {end}" for start, end in spans)
         yield f"{name}\t{word(mention.label)} {offsets}\t{span_text(document.text, spans)}"
-        for field, value in marked(mention.context).items():
+        for field, value in editable(mention.context).items():
             yield f"A{next(attribute_numbers)}\t{word(field)} {name}" + ("" if value == FLAG else f" {word(value)}")
         for code in mention.codes:
             reference = f"{word(code.system).replace(':', '_')}:{word(code.code)}"

@@ -53,7 +53,9 @@ def standard_context(marks: Iterable[tuple[str, str]]) -> dict[str, str]:
         if _STRENGTHS.get(ours, 0) >= _STRENGTHS.get(context.get(field, ""), 0):
             context[field] = ours
         if name == "certainty" and field == "assertion":
-            context.setdefault("modality", "negative" if ours in NEGATIVE_CONTEXT["assertion"] else "positive")
+            context.setdefault("modality", _modality({field: ours}))
+    if context.keys() >= NEGATIVE_CONTEXT.keys():
+        context.setdefault("modality", _modality(context))
     return context
 
 
@@ -63,8 +65,19 @@ def standard_label(tag: str) -> tuple[str, dict[str, str]]:
 
 
 def marked(context: Mapping[str, str]) -> dict[str, str]:
-    """The fields that an annotation tool is to show."""
     return {name: value for name, value in context.items() if value != UNMARKED}
+
+
+def editable(context: Mapping[str, str]) -> dict[str, str]:
+    """The fields to show an annotator. A modality that follows from the others would go stale as they are corrected."""
+    fields = marked(context)
+    if fields.keys() >= NEGATIVE_CONTEXT.keys() and fields.get("modality") == _modality(fields):
+        del fields["modality"]
+    return fields
+
+
+def _modality(context: Mapping[str, str]) -> str:
+    return "negative" if any(context.get(name) in values for name, values in NEGATIVE_CONTEXT.items()) else "positive"
 
 
 def may_leave_unmarked(files: Iterable[Path]) -> bool:

@@ -1,6 +1,5 @@
 """Rename, merge, drop and reverse labels, as a small TOML file says."""
 
-import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -8,9 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from anamnex.document import Document, Mention, Relation
-from anamnex.errors import InputError
 from anamnex.formats.annotations import COMMENTS
-from anamnex.formats.decoding import read_text
+from anamnex.formats.settings import read_toml
 
 _OTHERS = "*"
 
@@ -30,11 +28,8 @@ class LabelMap:
     """Each table maps old names to new ones. An empty name drops, and `*` stands for every name not listed."""
 
     def __init__(self, path: Path | None = None) -> None:
-        try:
-            self._tables = msgspec.convert(tomllib.loads(read_text(path)) if path else {}, _Tables)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
-            remedy = 'A label map is TOML with [labels], [relations] and [fields], and lines such as Old = "new".'
-            raise InputError.at(str(path), f"{error}. {remedy}") from None
+        remedy = 'A label map is TOML with [labels], [relations] and [fields], and lines such as Old = "new".'
+        self._tables = read_toml(path, _Tables, remedy) if path else _Tables()
         self.dropped: Counter[str] = Counter()
         self._seen: set[tuple[str, str]] = {(table, _OTHERS) for table in _Tables.__struct_fields__}
         self._is_empty = path is None

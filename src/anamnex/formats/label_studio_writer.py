@@ -9,7 +9,7 @@ import msgspec
 
 from anamnex.document import Document, Mention
 from anamnex.formats.annotations import WARNINGS, count_unheld
-from anamnex.formats.conventions import marked
+from anamnex.formats.conventions import editable
 from anamnex.formats.label_studio import CODES, SAME_MENTION
 from anamnex.formats.writer import Writer
 
@@ -49,7 +49,7 @@ def _results(text: str, mention: Mention) -> Iterator[dict[str, Any]]:
     ids = [mention.id, *(f"{mention.id}~{number}" for number in range(1, len(mention.spans)))]
     for number in range(len(ids)):
         yield result(number, "label", "labels", {"labels": [mention.label]}) | _score(mention.score)
-    for field, value in marked(mention.context).items():
+    for field, value in editable(mention.context).items():
         yield result(0, field, "choices", {"choices": [value]})
     if mention.codes:
         lines = [f"{code.system}:{code.code} {code.name or ''}".rstrip() for code in mention.codes]
