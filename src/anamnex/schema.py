@@ -2,12 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 import msgspec
 
 from anamnex.document import ATTRIBUTE_LABELS, NEGATIVE_CONTEXT, Document
-from anamnex.errors import InputError
 
 _DERIVED_SHARE = 0.8
 NEUTRAL_VALUES = ("present", "patient", "current", "positive")
@@ -74,15 +72,6 @@ def infer_schema(documents: Iterable[Document]) -> Schema:
         links=tuple(sorted(links)),
         context={name: Field(_neutral_first(values[name]), tuple(sorted(carriers[name]))) for name in sorted(values)},
     )
-
-
-def read_schema(path: Path) -> Schema:
-    try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Schema)
-    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
-        raise InputError.at(
-            path, f"{error}. A schema is a UTF-8 TOML file with entities, attributes and links."
-        ) from None
 
 
 def _has_derived_modality(context: dict[str, str]) -> bool:

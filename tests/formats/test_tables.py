@@ -12,7 +12,7 @@ from anamnex.formats import excel
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.reading import Inputs, read_corpus
 from anamnex.formats.rows import COLUMNS, finding_rows
-from anamnex.formats.tables import read_rows
+from anamnex.formats.tables import open_sheets, read_rows
 from anamnex.formats.writing import write_documents
 
 NOTE = 'No fever; cough, "dry".\r\nCRP 42.'
@@ -181,3 +181,18 @@ def test_parquet_columns_hold_the_values_of_every_batch(tmp_path):
     rows = pq.read_table(tmp_path / "a.parquet", columns=["late", "wide", "mixed"]).to_pylist()
     assert rows[-2:] == [{"late": None, "wide": 1, "mixed": "1"}, {"late": True, "wide": 1.5, "mixed": "x"}]
     assert losses.total() == 1
+
+
+def test_parquet_that_unpacks_to_too_much_is_refused(tmp_path):
+    plain = {"use_dictionary": False, "write_statistics": False, "compression": "zstd"}
+    pq.write_table(pa.table({"text": ["a" * 101_000_000]}), tmp_path / "a.parquet", **plain)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_corpus(tmp_path / "a.parquet")
+
+
+def test_a_long_cell_that_parquet_stores_once_is_not_unpacked_for_every_row_at_once(tmp_path):
+    column = pa.DictionaryArray.from_arrays([0] * 60, ["a" * 20_000_000])
+    pq.write_table(pa.table({"text": column}), tmp_path / "a.parquet", store_schema=False)
+    with open_sheets(tmp_path / "a.parquet") as [sheet]:
+        _, (_, [cell]) = next(sheet.rows), next(sheet.rows)
+        assert (len(cell), pa.total_allocated_bytes() < 800_000_000) == (20_000_000, True)

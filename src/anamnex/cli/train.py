@@ -41,7 +41,7 @@ def train(
     """
     from anamnex.cli.progress import training_progress
     from anamnex.formats.reading import read_corpus
-    from anamnex.schema import read_schema
+    from anamnex.formats.settings import read_schema
     from anamnex.task.recipe import load_recipe
 
     with needs_extra("train"):

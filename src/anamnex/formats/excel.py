@@ -17,14 +17,12 @@ import msgspec
 from anamnex.errors import InputError
 from anamnex.formats.decoding import unreadable, without_surrogates
 from anamnex.formats.rows import TableWriter, flat
-from anamnex.formats.tables import Row, Sheet
+from anamnex.formats.tables import MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, Row, Sheet
 from anamnex.formats.writer import PackedWriter
 
-MAX_UNPACKED_BYTES = 1_000_000_000
 SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767
 
-# Real workbooks shrink about tenfold.
-_MAX_RATIO, _ALWAYS_ALLOWED_BYTES = 200, 100_000_000
+_ALWAYS_ALLOWED_BYTES = 100_000_000
 _EXACT_DIGITS = 15
 _ZERO_PADDED = re.compile("00+")
 _WIDTHS = {"sentence": 80, "text": 30, "problem": 30, "code_name": 36}
@@ -37,7 +35,7 @@ def open_sheets(path: Path, encoding: str | None) -> Iterator[list[Sheet]]:
     # Its warnings are about styles and the like, and some quote cells.
     warnings.filterwarnings("ignore", module="openpyxl")
     with _refusing(path), path.open("rb") as file:
-        limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_ALLOWED_BYTES, _MAX_RATIO * path.stat().st_size))
+        limit = min(MAX_UNPACKED_BYTES, max(_ALWAYS_ALLOWED_BYTES, MAX_PACKING_RATIO * path.stat().st_size))
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > limit:
                 raise InputError.at(path, f"the workbook unpacks to over {limit:,} bytes. Save it as CSV.")

@@ -10,13 +10,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from anamnex.errors import InputError
+from anamnex.formats.decoding import MAX_CHARACTERS
 from anamnex.formats.rows import TableWriter, flat
-from anamnex.formats.tables import Row, Sheet
+from anamnex.formats.tables import MAX_PACKING_RATIO, MAX_UNPACKED_BYTES, Row, Sheet
 from anamnex.formats.writer import PackedWriter
 
 ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 _READ_ROWS, _READ_BYTES = 256, 1 << 20
+_BATCH_BYTES = 256 << 20
 _GROUP_BYTES = 32 << 20
 
 
@@ -25,15 +27,34 @@ def open_sheets(path: Path, encoding: str | None) -> Iterator[list[Sheet]]:
     try:
         # An open file, so that no path is taken for the address of a remote store.
         with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=_READ_BYTES, pre_buffer=False) as file:
-            yield [Sheet("", _rows(file), has_header=True)]
+            yield [Sheet("", _rows(file, _batch_sizes(file.metadata, path)), has_header=True)]
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, or not Parquet"
         raise InputError.at(path, f"cannot be read ({cause}). Check the file, or export it again.") from None
 
 
-def _rows(file: pq.ParquetFile) -> Iterator[Row]:
+def _batch_sizes(metadata: pq.FileMetaData, path: Path) -> list[int]:
+    """How many rows of each row group may be unpacked at once. A file is streamed, so its whole size has no limit."""
+    sizes, most = [], max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * path.stat().st_size)
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        # A run of equal values in a list is stored in a few bytes, and unpacks to a pointer each.
+        chunks = map(group.column, range(group.num_columns))
+        n_bytes = sum(chunk.total_uncompressed_size + 8 * max(0, chunk.num_values - group.num_rows) for chunk in chunks)
+        if n_bytes > (limit := min(most, MAX_CHARACTERS * max(1, group.num_rows))):
+            remedy = "Split its longest notes, or export it with smaller row groups."
+            raise InputError.at(path, f"a row group unpacks to over {limit:,} bytes. {remedy}")
+        # A repeated cell is stored once, so every row may be as large as its whole group.
+        sizes.append(max(1, min(_READ_ROWS, _BATCH_BYTES // max(1, n_bytes))))
+    return sizes
+
+
+def _rows(file: pq.ParquetFile, batch_sizes: list[int]) -> Iterator[Row]:
     yield 0, file.schema_arrow.names
-    batches = file.iter_batches(_READ_ROWS, use_threads=False)
+    batches = (
+        batch
+        for group, n_rows in enumerate(batch_sizes)
+        for batch in file.iter_batches(n_rows, [group], use_threads=False)
+    )
     rows = (row for batch in batches for row in zip(*map(_values, batch.columns), strict=True))
     yield from enumerate(map(list, rows), 1)
 

@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 
 from anamnex.errors import InputError
 
+MAX_UNPACKED_BYTES = 1_000_000_000
+# Real tables shrink about tenfold.
+MAX_PACKING_RATIO = 200
+
 _MODULES = {"xlsx": "excel", "xlsm": "excel", "parquet": "parquet"}
 
 # A row's line or row number, and its cells.
