@@ -24,12 +24,13 @@ from data.corpus.augment import Name, bare_names, names_in, retype, swap_names
 from data.corpus.markup import parse_note
 from data.corpus.standoff import SHARED
 
-MAIN_CORPUS = {"en": "maccrobat", "zh": "cehrner", "ja": "medtxt-cr"}
+# cEHRNER leaves most symptoms unmarked, which a teacher would have to unlearn. Its labels check the teacher's instead.
+MAIN_CORPUS = {"en": "maccrobat", "ja": "medtxt-cr"}
 TEACHER = "teacher+training.n_epochs=3+training.learning_rate=2e-3"
-STUDENT = "fast+training.n_epochs=20+training.batch_tokens=1200+training.learning_rate=3e-3+training.dropout_prob=0.1"
+STUDENT = str(own.DATA / "student.toml")
 N_VARIED_COPIES, N_BARE_NOTES = 12, 8000
 # What a student's epoch holds, as multiples of our own training part.
-VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 2.0, 2.5
+VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 1.5, 3.0
 
 
 def show(status: Status) -> None:
@@ -37,7 +38,9 @@ def show(status: Status) -> None:
         print(status.message, flush=True)
 
 
-def public_teacher(lang: str, cache: Path) -> Path:
+def public_teacher(lang: str, cache: Path) -> Path | None:
+    if lang not in MAIN_CORPUS:
+        return None
     folder, bench = cache / f"public-{MAIN_CORPUS[lang]}", SHARED / "bench" / MAIN_CORPUS[lang]
     if not (folder / MANIFEST).exists():
         corpus, dev = read_corpus(bench / "train.jsonl"), read_corpus(bench / "dev.jsonl")

@@ -102,13 +102,9 @@ def problem_names(lang: str) -> tuple[list[str], list[str]]:
             line.split("\t")[0] for line in (SHARED / "bench/coding/ja-unseen.tsv").read_text("utf-8").splitlines()
         }
         rare = [e.term for e in read_dictionary(table) if e.code and len(e.term) <= 11 and e.term not in coding_test]
-    return tuple(  # type: ignore[return-value]
-        sorted(
-            {
-                name
-                for term in terms
-                if len(name := unicodedata.normalize("NFKC", term)) > 1 and not _NOT_A_NAME.search(name)
-            }
-        )
-        for terms in (everyday, rare)
-    )
+    return _plain_names(everyday), _plain_names(rare)
+
+
+def _plain_names(terms: list[str]) -> list[str]:
+    names = {" ".join(unicodedata.normalize("NFKC", term).split()) for term in terms}
+    return sorted(name for name in names if len(name) > 1 and not _NOT_A_NAME.search(name))
