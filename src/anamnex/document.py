@@ -218,6 +218,15 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
+def derived_modality(context: Mapping[str, str]) -> str:
+    return "negative" if any(context.get(name) in values for name, values in NEGATIVE_CONTEXT.items()) else "positive"
+
+
+def has_derived_modality(context: Mapping[str, str]) -> bool:
+    """Whether the modality says nothing that the other three fields do not."""
+    return context.keys() >= NEGATIVE_CONTEXT.keys() and context.get("modality") == derived_modality(context)
+
+
 def span_text(text: str, spans: tuple[Span, ...]) -> str:
     return " ".join(text[start:end] for start, end in spans)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from anamnex.document import ATTRIBUTE_LABELS, NEGATIVE_CONTEXT, Document
+from anamnex.document import ATTRIBUTE_LABELS, Document, has_derived_modality
 
 _DERIVED_SHARE = 0.8
 NEUTRAL_VALUES = ("present", "patient", "current", "positive")
@@ -56,7 +56,7 @@ def infer_schema(documents: Iterable[Document]) -> Schema:
         labels.update(label_of.values())
         links.update(Link(r.label, label_of[r.source], label_of[r.target]) for r in document.relations)
         for mention in document.mentions:
-            n_derivable += _has_derived_modality(mention.context)
+            n_derivable += has_derived_modality(mention.context)
             for name, value in mention.context.items():
                 values[name][value] += 1
                 carriers[name].add(mention.label)
@@ -71,13 +71,6 @@ def infer_schema(documents: Iterable[Document]) -> Schema:
         attributes=tuple(sorted(attributes)),
         links=tuple(sorted(links)),
         context={name: Field(_neutral_first(values[name]), tuple(sorted(carriers[name]))) for name in sorted(values)},
-    )
-
-
-def _has_derived_modality(context: dict[str, str]) -> bool:
-    is_negative = any(context.get(name) in negative for name, negative in NEGATIVE_CONTEXT.items())
-    return context.keys() >= NEGATIVE_CONTEXT.keys() and context.get("modality") == (
-        "negative" if is_negative else "positive"
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from anamnex.document import CONTEXT_FIELDS, NEGATIVE_CONTEXT, Document
+from anamnex.document import CONTEXT_FIELDS, NEGATIVE_CONTEXT, Document, derived_modality, has_derived_modality
 from anamnex.schema import NEUTRAL_VALUES
 
 # The value of a flag that is set, and of a corpus's own field on a mention that lacks it.
@@ -53,9 +53,9 @@ def standard_context(marks: Iterable[tuple[str, str]]) -> dict[str, str]:
         if _STRENGTHS.get(ours, 0) >= _STRENGTHS.get(context.get(field, ""), 0):
             context[field] = ours
         if name == "certainty" and field == "assertion":
-            context.setdefault("modality", _modality({field: ours}))
+            context.setdefault("modality", derived_modality({field: ours}))
     if context.keys() >= NEGATIVE_CONTEXT.keys():
-        context.setdefault("modality", _modality(context))
+        context.setdefault("modality", derived_modality(context))
     return context
 
 
@@ -71,13 +71,9 @@ def marked(context: Mapping[str, str]) -> dict[str, str]:
 def editable(context: Mapping[str, str]) -> dict[str, str]:
     """The fields to show an annotator. A modality that follows from the others would go stale as they are corrected."""
     fields = marked(context)
-    if fields.keys() >= NEGATIVE_CONTEXT.keys() and fields.get("modality") == _modality(fields):
+    if has_derived_modality(fields):
         del fields["modality"]
     return fields
-
-
-def _modality(context: Mapping[str, str]) -> str:
-    return "negative" if any(context.get(name) in values for name, values in NEGATIVE_CONTEXT.items()) else "positive"
 
 
 def may_leave_unmarked(files: Iterable[Path]) -> bool:
