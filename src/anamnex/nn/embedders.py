@@ -26,8 +26,9 @@ class HashedEmbedder(nn.Module):
             rows = self._disguise(rows)
         if "table" in inputs:
             # An exported network is handed its int8 table, which workers then share through one memory map.
-            vectors = inputs["table"][rows].float().view(-1, GROUP_SIZE, inputs["table"].shape[1])
-            bags = vectors.sum(dim=1) * TABLE_STEP
+            # Adding members one by one is much quicker there than a sum over an axis.
+            members = [inputs["table"][rows.view(-1, GROUP_SIZE)[:, n]].float() for n in range(GROUP_SIZE)]
+            bags = sum(members[1:], members[0]) * TABLE_STEP
         else:
             bags = nn.functional.embedding_bag(rows.reshape(-1, GROUP_SIZE).long(), self.table, mode="sum", sparse=True)
         return bags.view(rows.shape[0], rows.shape[1], self.width)

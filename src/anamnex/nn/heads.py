@@ -3,9 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from anamnex.task.pairs import N_PAIR_FEATURES
+from anamnex.task.pairs import FEATURE_SIZES, N_PAIR_FEATURES
 
 _N_BARRIERS = 24
+# Narrow, because ONNX Runtime scatters slowly.
+_MESSAGE_WIDTH = 20
 
 
 class PairHeads(nn.Module):
@@ -25,9 +27,9 @@ class PairHeads(nn.Module):
         for embedding in (self.kinds, self.pair_features):
             nn.init.normal_(embedding.weight, std=0.2)
         self.mention = nn.Linear(2 * state_width, 2 * hidden_width)
-        self.as_source, self.as_target, self.as_message, self.as_itself = (
-            nn.Linear(2 * hidden_width, hidden_width) for _ in range(4)
-        )
+        self.as_source, self.as_target, self.as_itself = (nn.Linear(2 * hidden_width, hidden_width) for _ in range(3))
+        self.as_message = nn.Linear(2 * hidden_width, _MESSAGE_WIDTH)
+        self.received = nn.Linear(_MESSAGE_WIDTH, hidden_width, bias=False)
         self.openness = nn.Linear(_N_BARRIERS, hidden_width)
         self.surroundings = nn.Linear(3 * _N_BARRIERS, hidden_width)
         self.pair = nn.Linear(hidden_width, hidden_width)
@@ -49,7 +51,7 @@ class PairHeads(nn.Module):
             self.as_source(mentions).index_select(0, sources)
             + self.as_target(mentions).index_select(0, targets)
             + self.openness(openness)
-            + self.pair_features(inputs["pair_features"]).sum(dim=1)
+            + sum(self.pair_features(inputs["pair_features"][:, n]) for n in range(len(FEATURE_SIZES)))
         )
         link_logits = self.links(self.pair(pairs.relu()).relu())
 
@@ -57,10 +59,11 @@ class PairHeads(nn.Module):
         if self.training:
             # The tagger will miss some cues, so a mention must also learn to read its context alone.
             strengths = strengths * (torch.rand(len(mentions), 1, device=states.device) > 0.3)[targets]
-        messages = self.as_message(mentions).index_select(0, sources) * strengths
+        notices = self.as_message(mentions)
+        messages = notices.index_select(0, sources) * strengths
         opening, closing = inputs["sentence_firsts"], inputs["sentence_lasts"]
         before = passed - running.index_select(0, opening) + barriers.flatten(0, 1).index_select(0, opening)
         surroundings = (-torch.cat([passed, before, running.index_select(0, closing) - passed], dim=1)).exp()
-        itself = self.as_itself(mentions) + self.surroundings(surroundings)
-        informed = itself.scatter_add(0, targets[:, None].expand_as(messages), messages)
+        inboxes = torch.zeros_like(notices).scatter_add(0, targets[:, None].expand_as(messages), messages)
+        informed = self.as_itself(mentions) + self.surroundings(surroundings) + self.received(inboxes)
         return link_logits, self.context(informed.relu())
