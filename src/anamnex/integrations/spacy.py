@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import msgspec
-from spacy.language import Language
-from spacy.tokens import Doc, Span, SpanGroup
-from spacy.util import filter_spans, minibatch
 
 import anamnex
 from anamnex.document import Document, Entity, Mention
-from anamnex.errors import InputError, ModelError
+from anamnex.errors import InputError, ModelError, needs_extra
+
+with needs_extra("spacy"):
+    from spacy.language import Language
+    from spacy.tokens import Doc, Span, SpanGroup
+    from spacy.util import filter_spans, minibatch
 
 if TYPE_CHECKING:
     from anamnex.runtime.extractor import Extractor
