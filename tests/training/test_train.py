@@ -1,4 +1,6 @@
+import json
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -50,6 +52,8 @@ def test_the_export_agrees_with_torch(folder):
         (_, exported), (inputs["states"], original) = (
             s.encode(inputs) for s in (model.decoder.scorer, TorchScorer(network))
         )
+        for low, high in pairwise(model.task.tag_offsets):
+            exported[:, :, low:high] -= exported[:, :, low : low + 1]
         assert np.abs(exported - original).mean() < 0.05 * np.abs(original).mean()
         cells, kinds = np.array([0, 1, 3]), np.array([model.task.whole("negation"), 0, 0])
         inputs = model.task.with_mentions(inputs, cells, cells, kinds, batch, breaks)
@@ -114,6 +118,14 @@ def test_a_label_that_a_corpus_lacks_is_not_learned_as_absent(tmp_path):
     assert (
         scores_on(tmp_path / "model", only({"labtest", "problem"}, tiny.english(10, seed=2)))["mentions/labtest"] > 95
     )
+
+
+def test_a_label_of_a_new_name_starts_from_the_one_that_it_coincides_with(folder, tmp_path):
+    def renamed(notes):
+        return [Document.from_dict(json.loads(n.to_json().replace(b'"problem"', b'"Disorder"'))) for n in notes]
+
+    train([Corpus(renamed(tiny.english(3)))], tmp_path, recipe=tiny.small(n_epochs=1, learning_rate=1e-4), start=folder)
+    assert scores_on(tmp_path, renamed(tiny.english(10, seed=2)))["mentions/Disorder"] > 90
 
 
 def test_starting_from_a_model_keeps_what_it_knew(folder, tmp_path):

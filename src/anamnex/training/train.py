@@ -112,7 +112,7 @@ def _fit_network(
     features = task.recipe.features
     network = Network(task, load_pretrained(features, workspace.model, start) if features.pretrained else None)
     if start:
-        copy_weights(start, network, task)
+        copy_weights(start, network, task, [note for corpus in corpora for note in corpus.documents])
     if vectors:
         copy_vectors(vectors, network, task)
     network.to("cuda" if torch.cuda.is_available() else "cpu")
