@@ -4,6 +4,7 @@ import itertools
 import pickle
 import subprocess
 import sys
+import traceback
 
 import cloudpickle
 import pytest
@@ -142,3 +143,20 @@ assert all(anamnex.extract(text).entities for text in ["No fever.", "患者无�
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_a_bundled_model_is_under_15_mb(lang):
     assert sum(path.stat().st_size for path in (BUNDLED / lang).iterdir()) < 15e6
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"lang": "fr"},
+        {"mentions": [{"label": "problem", "spans": [[0, 99]]}]},
+        {"mentions": "SECRET"},
+        {"text": ["SECRET"]},
+    ],
+)
+def test_a_traceback_and_a_repr_quote_no_note(damage):
+    with pytest.raises(InputError) as caught:
+        anamnex.extract({"text": "SECRET"} | damage, keep_mentions=True)
+    # With no lines of source, which here hold the word.
+    shown = traceback.format_exception(caught.value, limit=0)
+    assert "SECRET" not in "".join(shown) + repr(anamnex.Document(text="SECRET"))

@@ -36,6 +36,26 @@ def test_a_damaged_file_is_named(folder, name):
         anamnex.load(folder)
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"languages": []},
+        {"layout": {"chains": [], "reach": {}}},
+        {"layout": {"chains": [[{"label": "unknown"}]], "reach": {}}},
+    ],
+)
+def test_a_manifest_that_does_not_fit_its_weights_is_refused(folder, edit):
+    (folder / "manifest.json").write_text(json.dumps(json.loads((folder / "manifest.json").read_text()) | edit))
+    with pytest.raises(ModelError, match="no longer fits"):
+        anamnex.load(folder)
+
+
+def test_a_manifest_that_nests_without_end_is_refused(folder):
+    (folder / "manifest.json").write_text('{"a": ' + "[" * 100_000)
+    with pytest.raises(ModelError, match="damaged"):
+        anamnex.load(folder)
+
+
 def test_a_newer_format_asks_for_an_upgrade(folder):
     (folder / "manifest.json").write_text('{"format_version": 99}')
     with pytest.raises(ModelError, match="Upgrade anamnex"):

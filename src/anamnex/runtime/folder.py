@@ -64,7 +64,7 @@ def read_manifest(folder: Path) -> Manifest:
         if version > FORMAT_VERSION:
             raise ModelError(f"{path}: the model has format {version}, newer than {FORMAT_VERSION}. Upgrade anamnex.")
         manifest = msgspec.json.decode(content, type=Manifest)
-    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
+    except (OSError, UnicodeError, RecursionError, msgspec.MsgspecError) as error:
         raise ModelError(f"{path}: the manifest is damaged ({error}). Copy or train the model again.") from None
     for name, checksum in manifest.checksums.items():
         file = folder / Path(name).name

@@ -29,12 +29,13 @@ class Model:
     @classmethod
     def load(cls, folder: Path) -> "Model":
         manifest = read_manifest(folder)
-        task = Task(manifest.schema, manifest.layout, manifest.recipe)
         try:
+            task = Task(manifest.schema, manifest.layout, manifest.recipe)
             scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task.recipe)
-        except (OSError, ValueError):
-            raise ModelError(f"{folder}: the weights are missing or damaged. Copy or train the model again.") from None
-        return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
+            return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
+        except (OSError, ValueError, LookupError, OverflowError) as error:
+            cause = "the weights are missing or damaged, or the manifest was edited and no longer fits them."
+            raise ModelError(f"{folder}: {cause} Copy or train the model again.") from error
 
     def annotate(
         self, documents: Sequence[Document], *, keep_mentions: bool = False, coder: Coder | None = None
