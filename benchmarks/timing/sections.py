@@ -129,7 +129,9 @@ def scaling(bench: Bench) -> Iterator[Row]:
         (title, [[note] for note in long]),
         (f"{title}, without punctuation", [[without_punctuation(note)] for note in long]),
     ):
-        small, large = (bench.extract(bench.saved(notes)) for notes in inputs)
+        # The smaller job is about as short as start-up, so one run of it is too noisy to divide by.
+        small = sorted(bench.extract(bench.saved(inputs[0])) for _ in range(3))[1]
+        large = bench.extract(bench.saved(inputs[1]))
         seconds = bench.working_time(large), bench.working_time(small)
         yield compared(f"{measure}, less start-up", seconds[0], "s", "a tenth of it", seconds[1], ("≤", 12))
         if inputs is many:
