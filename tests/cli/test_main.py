@@ -56,3 +56,10 @@ def test_a_crash_of_our_own_quotes_nothing(anamnex, monkeypatch):
     app.command("crash")(lambda: int("SECRET"))
     status, said = anamnex("crash")
     assert (status, "internal error (ValueError" in said, "SECRET" in said) == (1, True, False)
+
+
+def test_vectors_spare_the_notes_in_an_input_folder(anamnex):
+    Path("notes").mkdir()
+    Path("notes/a.txt").write_text(note := "No fever. No cough.")
+    assert (anamnex("vectors", "notes", "-o", "notes/a.txt")[0], Path("notes/a.txt").read_text()) == (1, note)
+    assert (anamnex("vectors", "notes", "-o", "vectors.txt")[0], Path("vectors.txt").read_text()[:5]) == (0, "2 50\n")

@@ -1,11 +1,12 @@
 """anamnex vectors"""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from anamnex.errors import InputError, needs_extra
+from anamnex.errors import needs_extra
 
 
 def vectors(
@@ -19,13 +20,18 @@ def vectors(
 
     Example: anamnex vectors notes.jsonl -o vectors.txt
     """
-    from anamnex.formats.reading import read_corpus
+    from anamnex.formats.output import Output
+    from anamnex.formats.reading import Inputs, read_corpus
+    from anamnex.formats.writer import Writer
+    from anamnex.formats.writing import write_records
 
     with needs_extra("papers"):
         from anamnex.training.vectors import train_vectors
 
-    if output.resolve() in [path.resolve() for path in text]:
-        raise InputError.at(output, "this is one of the inputs. Give another file to -o.")
+    Output(Writer(), output).refuse_overwriting(Inputs(text).with_companions())
     texts = [document.text for path in text for document in read_corpus(path)]
-    n_words = train_vectors(texts, output, width=width, n_epochs=epochs, seed=seed)
+    with TemporaryDirectory() as scratch:
+        draft = Path(scratch, output.name)
+        n_words = train_vectors(texts, draft, width=width, n_epochs=epochs, seed=seed)
+        write_records(Writer(), [[draft.read_bytes()]], output)
     typer.echo(f"Wrote {n_words} vectors to {output}.", err=True)

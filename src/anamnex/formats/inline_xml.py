@@ -1,5 +1,6 @@
 """Read XML whose tags stand in the text: MedTxt's, the P and N tags of MedEX/J and MedNER-J, and our own."""
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError
 from xml.parsers.expat import ErrorString
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import iterparse
 
 from anamnex.document import Code, Document, Mention, Relation, Span
 from anamnex.errors import InputError
@@ -48,13 +49,17 @@ def _parse(source: str, path: Path) -> Element:
     if declaration := _DECLARATION.match(source):
         source = "\n" * declaration[0].count("\n") + source[declaration.end() :]
     is_whole = "<!DOCTYPE" in source
+    events, depth = iterparse(io.StringIO(source if is_whole else f"<_>{source}</_>"), ("start", "end")), 0
     try:
-        root = fromstring(source if is_whole else f"<_>{source}</_>")
+        for event, _ in events:
+            if (depth := depth + (1 if event == "start" else -1)) > MAX_DEPTH + (not is_whole):
+                raise InputError.at(path, f"the tags nest over {MAX_DEPTH} levels deep. Flatten them.")
     except DefusedXmlException:
         raise InputError.at(path, "it declares XML entities, which are never expanded. Write out their text.") from None
     except ParseError as error:
         cause = f"broken XML ({ErrorString(error.code)}). Close each tag, and write < as &lt; and & as &amp;."
         raise InputError.at(path, cause, line=error.position[0]) from None
+    root = events.root
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     if is_whole or len(root) != 1 or _has_own_text(root) or root[0].tag in ("P", "N", *MEDNER_TAGS):
@@ -89,7 +94,7 @@ class _Note:
         wrappers = [child for child in element if child.tag.lower() == TEXT_TAG]
         is_wrapped = len(wrappers) == 1 and not _has_own_text(element)
         self._fields = {c.tag: "".join(c.itertext()) for c in element if c is not wrappers[0]} if is_wrapped else {}
-        self._walk(wrappers[0] if is_wrapped else element, 0)
+        self._walk(wrappers[0] if is_wrapped else element)
 
     def document(self) -> Document:
         text, taken = "".join(self._pieces), {element.get("id") for element, _ in self._tagged}
@@ -124,14 +129,12 @@ class _Note:
             meta=meta | remarks(comments=comments),
         ).checked()
 
-    def _walk(self, element: Element, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            raise InputError(f"the tags nest over {MAX_DEPTH} levels deep. Flatten them.")
+    def _walk(self, element: Element) -> None:
         self._add(element.text)
         for child in element:
             edges = [self._length]
             self._tagged.append((child, edges))
-            self._walk(child, depth + 1)
+            self._walk(child)
             edges.append(self._length)
             self._add("\n" if child.tag == "br" and edges[0] == edges[1] else None)
             self._add(child.tail)
