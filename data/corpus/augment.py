@@ -4,7 +4,7 @@ import random
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate
@@ -16,7 +16,10 @@ from anamnex.document import ENTITY_LABELS, Document, Mention, Relation, Span
 
 _SWAP_PROBS = {
     "problem": 0.5, "medicine": 0.6, "procedure": 0.4, "labtest": 0.3, "body": 0.3, "dosage": 0.3, "severity": 0.2,
+    "negation": 0.2, "uncertain": 0.4, "conditional": 0.25, "subject": 0.4, "change": 0.25,
 }  # fmt: skip
+_CUES = ("negation", "uncertain", "conditional", "subject", "change")
+_MAX_CUE_GAP, _MIN_CUES_OF_A_ROLE = 2, 10
 
 
 class Name(NamedTuple):
@@ -35,21 +38,32 @@ class Edit(NamedTuple):
 def names_in(documents: Iterable[Document], *, min_score: float = 0.0) -> dict[str, list[Name]]:
     names = defaultdict(set)
     for document in documents:
-        for mention, inner in _swappable(document):
-            if (mention.score or 1) >= min_score:
+        for mention, inner, role in _swappable(document):
+            if mention.label not in _CUES and (mention.score or 1) >= min_score:
                 sites = tuple((m.start - mention.start, m.end - mention.start) for m in inner)
-                names[mention.label].add(Name(mention.text, sites))
-    return {label: sorted(found) for label, found in names.items()}
+                names[role].add(Name(mention.text, sites))
+    return {role: sorted(found) for role, found in names.items()}
+
+
+def cues_in(documents: Sequence[Document]) -> dict[str, list[Name]]:
+    """Cues whose words have that role in most places where they occur, and so can stand in other sentences."""
+    whole = "\n".join(document.text for document in documents)
+    counts = Counter((role, m.text) for d in documents for m, _, role in _swappable(d) if m.label in _CUES)
+    cues = defaultdict(list)
+    for (role, text), count in sorted(counts.items()):
+        if 2 * count > whole.count(text):
+            cues[role].append(Name(text, ()))
+    return {role: found for role, found in cues.items() if len(found) >= _MIN_CUES_OF_A_ROLE}
 
 
 def swap_names(
     document: Document, pools: Sequence[dict[str, list[Name]]], rng: random.Random, *, always: bool = False
 ) -> Document:
-    """Replace some mentions by names from one of the pools that has their label."""
+    """Replace some mentions by names from one of the pools that has their role."""
     swaps = [
-        (mention, inner, rng.choice(rng.choice([pool[mention.label] for pool in pools if pool.get(mention.label)])))
-        for mention, inner in _swappable(document)
-        if always or rng.random() < _SWAP_PROBS[mention.label]
+        (mention, inner, rng.choice(rng.choice(offered)))
+        for mention, inner, role in _swappable(document)
+        if (always or rng.random() < _SWAP_PROBS[mention.label]) and (offered := [p[role] for p in pools if role in p])
     ]
     dropped = {site.id for _, inner, _ in swaps for site in inner}
     kept = document.replace(
@@ -121,21 +135,36 @@ def retype(document: Document, rng: random.Random) -> Document:
     return _edited(document, edits)
 
 
-def _swappable(document: Document) -> Iterable[tuple[Mention, list[Mention]]]:
-    """Mentions that hold nothing but body sites, and whose own words do not set their context, as "afebrile" does."""
-    labels = {mention.id: mention.label for mention in document.mentions}
-    negated = {relation.target for relation in document.relations if labels[relation.source] == "negation"}
+def _swappable(document: Document) -> Iterable[tuple[Mention, list[Mention], str]]:
+    """Mentions that another of the same *role* can replace, each with the body sites inside it.
+
+    An entity qualifies unless its own words set its context, as "afebrile" does.
+    """
+    by_id = {mention.id: mention for mention in document.mentions}
+    negated = {relation.target for relation in document.relations if by_id[relation.source].label == "negation"}
+    targets = defaultdict(list)
+    for relation in document.relations:
+        targets[relation.source].append(by_id[relation.target])
     ordered = sorted(document.mentions, key=lambda mention: (mention.start, -mention.end, mention.label == "body"))
     covered_to = 0
     for index, mention in enumerate(ordered):
         inner = [other for other in ordered[index + 1 : index + 5] if other.start < mention.end]
-        is_plain = all(
-            other.label == "body" and other.end <= mention.end and mention.label in ENTITY_LABELS for other in inner
-        )
+        is_plain = all(m.label == "body" and m.end <= mention.end and mention.label in ENTITY_LABELS for m in inner)
         is_self_denying = mention.assertion == "absent" and mention.id not in negated
-        if mention.start >= covered_to and mention.label in _SWAP_PROBS and is_plain and not is_self_denying:
-            yield mention, inner
+        role = _cue_role(mention, targets[mention.id]) if mention.label in _CUES else mention.label
+        if role and mention.start >= covered_to and mention.label in _SWAP_PROBS and is_plain and not is_self_denying:
+            yield mention, inner, role
         covered_to = max(covered_to, mention.end)
+
+
+def _cue_role(cue: Mention, targets: Sequence[Mention]) -> str | None:
+    """Cues are alike if they stand on the same side of like entities and give them the same context."""
+    if not targets:
+        return None
+    nearest = min(targets, key=lambda target: max(target.start - cue.end, cue.start - target.end))
+    if max(nearest.start - cue.end, cue.start - nearest.end) > _MAX_CUE_GAP:
+        return None
+    return f"{cue.label} {cue.start < nearest.start} {nearest.label} {nearest.assertion} {nearest.subject} {nearest.temporality}"
 
 
 def _edited(document: Document, edits: Sequence[Edit]) -> Document:

@@ -20,7 +20,7 @@ from anamnex.training.examples import Corpus
 from anamnex.training.status import Status
 from anamnex.training.train import train
 from data.corpus import own, public
-from data.corpus.augment import Name, bare_names, names_in, retype, swap_names
+from data.corpus.augment import Name, bare_names, cues_in, names_in, retype, swap_names
 from data.corpus.markup import parse_note
 from data.corpus.standoff import SHARED
 
@@ -69,7 +69,7 @@ def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None
     parts, silver, rng = own.load(lang), taught(lang, cache), random.Random(0)
     gold = parts["train"]
     everyday, rare = ({"problem": [Name(name, None) for name in names]} for names in public.problem_names(lang))
-    pools = [names_in(gold), names_in(silver, min_score=0.8), _listed_names(lang), everyday, rare]
+    pools = [names_in(gold), cues_in(gold), names_in(silver, min_score=0.8), _listed_names(lang), everyday, rare]
     varied = [retype(swap_names(note, pools, rng), rng) for _ in range(N_VARIED_COPIES) for note in gold]
     varied += [bare_names(pools, lang, rng) for _ in range(N_BARE_NOTES)]
     silver += [retype(swap_names(note, pools, rng), rng) for note in silver]

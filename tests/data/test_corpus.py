@@ -4,7 +4,7 @@ import pytest
 
 from anamnex import Document
 from anamnex.text.language import LANGUAGES
-from data.corpus.augment import Name, names_in, retype, swap_names
+from data.corpus.augment import Name, cues_in, names_in, retype, swap_names
 from data.corpus.markup import MarkupError, parse_note
 from data.corpus.own import standoff_records, written_notes
 
@@ -45,10 +45,10 @@ def test_variations_keep_labels_on_their_words(lang):
         return "".join(filter(str.isalnum, mention.text.lower()))
 
     notes, rng = written_notes(lang)[::10], random.Random(0)
-    pools = [names_in(notes), {"problem": [Name("gout", None)]}]
+    pools = [names_in(notes), cues_in(notes), {"problem": [Name("gout", None)]}]
     for note in notes:
         swapped = swap_names(note, pools, rng).checked()
-        cues = [[m.text for m in d.mentions if m.label == "negation"] for d in (note, swapped)]
+        cues = [[m.text for m in d.mentions if m.label == "temporal"] for d in (note, swapped)]
         assert cues[0] == cues[1]
         assert [len(letters(m)) for m in retype(swapped, rng).checked().mentions] == [
             len(letters(m)) for m in swapped.mentions
