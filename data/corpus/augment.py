@@ -164,7 +164,8 @@ def _cue_role(cue: Mention, targets: Sequence[Mention]) -> str | None:
     nearest = min(targets, key=lambda target: max(target.start - cue.end, cue.start - target.end))
     if max(nearest.start - cue.end, cue.start - nearest.end) > _MAX_CUE_GAP:
         return None
-    return f"{cue.label} {cue.start < nearest.start} {nearest.label} {nearest.assertion} {nearest.subject} {nearest.temporality}"
+    context = f"{nearest.assertion} {nearest.subject} {nearest.temporality}"
+    return f"{cue.label} {cue.start < nearest.start} {nearest.label} {context}"
 
 
 def _edited(document: Document, edits: Sequence[Edit]) -> Document:
