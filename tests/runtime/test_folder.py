@@ -50,6 +50,14 @@ def test_a_manifest_that_does_not_fit_its_weights_is_refused(folder, edit):
         anamnex.load(folder)
 
 
+@pytest.mark.parametrize(("old", "new"), [('"attrOf"', '"another"'), ('"n_rows": ', '"n_rows": 1')])
+def test_relations_or_rows_that_the_weights_lack_are_refused(folder, old, new):
+    manifest = folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(old, new, 1))
+    with pytest.raises(ModelError, match="no longer fits"):
+        anamnex.load(folder)
+
+
 def test_a_manifest_that_nests_without_end_is_refused(folder):
     (folder / "manifest.json").write_text('{"a": ' + "[" * 100_000)
     with pytest.raises(ModelError, match="damaged"):

@@ -31,7 +31,7 @@ class Model:
         manifest = read_manifest(folder)
         try:
             task = Task(manifest.schema, manifest.layout, manifest.recipe)
-            scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task.recipe)
+            scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task)
             return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
         except (OSError, ValueError, LookupError, OverflowError) as error:
             cause = "the weights are missing or damaged, or the manifest was edited and no longer fits them."

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from anamnex.runtime.folder import ENCODER, HEADS, TABLE, TRANSITIONS
 from anamnex.task.features import Inputs
-from anamnex.task.recipe import Recipe
+from anamnex.task.task import Task
 
 onnxruntime.disable_telemetry_events()
 
@@ -16,7 +16,8 @@ _BATCH_TOKENS = 2048
 
 
 class OnnxScorer:
-    def __init__(self, folder: Path, recipe: Recipe) -> None:
+    def __init__(self, folder: Path, task: Task) -> None:
+        recipe = task.recipe
         # A pretrained encoder picks its int8 scales from all that it is shown, so it is shown one passage at a time.
         self.batch_tokens = 1 if recipe.features.pretrained else _BATCH_TOKENS
         with np.load(folder / TRANSITIONS) as arrays:
@@ -24,9 +25,13 @@ class OnnxScorer:
         self._constants = (
             {} if recipe.features.columns else {"table": np.asarray(np.load(folder / TABLE, mmap_mode="r"))}
         )
+        if any(len(table) != recipe.features.n_rows for table in self._constants.values()):
+            raise ValueError("the table has not as many rows as the recipe says")
         self._encoder = _Graph(folder / ENCODER)
         if (folder / HEADS).exists():
             self._heads = _Graph(folder / HEADS)
+            if recipe.linker.kind == "pairs":
+                self._heads.expect_widths(len(task.relations), max(1, task.value_offsets[-1]))
 
     def encode(self, inputs: Inputs) -> tuple[NDArray, NDArray]:
         return self._encoder.run(inputs | self._constants)
@@ -45,6 +50,11 @@ class _Graph:
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._input_names = [node.name for node in self._session.get_inputs()]
+
+    def expect_widths(self, *widths: int) -> None:
+        stated = [node.shape[-1] for node in self._session.get_outputs()]
+        if any(isinstance(found, int) and found != width for found, width in zip(stated, widths, strict=True)):
+            raise ValueError(f"the graph's outputs are {stated} wide, and the schema needs {widths}")
 
     def run(self, inputs: Inputs) -> tuple[NDArray, NDArray]:
         first, second = self._session.run(None, {name: inputs[name] for name in self._input_names})
