@@ -4,6 +4,7 @@
 2. `teacher`: it goes on to our own corpus, and so takes up our guideline.
 3. `taught`: it labels the public text.
 4. `student`: `fast` learns from our corpus, the teacher's labels, and variations of both.
+5. It is polished: a short second run at a lower rate, on new variations.
 """
 
 import random
@@ -20,17 +21,21 @@ from anamnex.training.examples import Corpus
 from anamnex.training.status import Status
 from anamnex.training.train import train
 from data.corpus import own, public
-from data.corpus.augment import Name, bare_names, cues_in, names_in, retype, swap_names
+from data.corpus.layouts import bare_list, joined, relist
 from data.corpus.markup import parse_note
 from data.corpus.standoff import SHARED
+from data.corpus.swaps import Name, cues_in, names_in, swap_names
+from data.corpus.typing_habits import retype
 
 # cEHRNER leaves most symptoms unmarked, which a teacher would have to unlearn. Its labels check the teacher's instead.
 MAIN_CORPUS = {"en": "maccrobat", "ja": "medtxt-cr"}
 TEACHER = "teacher+training.n_epochs=3+training.learning_rate=2e-3"
 STUDENT = str(own.DATA / "student.toml")
+POLISH = f"{STUDENT}+training.n_epochs=6+training.learning_rate=1.5e-3+training.table_learning_rate=0.015"
 N_VARIED_COPIES, N_BARE_NOTES = 12, 8000
+SHORT_NOTE_CHARACTERS = {"en": 150, "zh": 50, "ja": 60}
 # What a student's epoch holds, as multiples of our own training part.
-VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 1.5, 3.0
+VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 3.0, 2.0
 
 
 def show(status: Status) -> None:
@@ -65,20 +70,31 @@ def taught(lang: str, cache: Path) -> list[Document]:
     return [public.harmonised(d, originals[d.id]) for d in read_corpus(path) if d.id in originals]
 
 
-def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None:
-    parts, silver, rng = own.load(lang), taught(lang, cache), random.Random(0)
-    gold = parts["train"]
+def student_corpora(lang: str, cache: Path, gold: list[Document], rng: random.Random) -> list[Corpus]:
+    silver = taught(lang, cache)
     everyday, rare = ({"problem": [Name(name, None) for name in names]} for names in public.problem_names(lang))
     pools = [names_in(gold), cues_in(gold), names_in(silver, min_score=0.8), _listed_names(lang), everyday, rare]
-    varied = [retype(swap_names(note, pools, rng), rng) for _ in range(N_VARIED_COPIES) for note in gold]
-    varied += [bare_names(pools, lang, rng) for _ in range(N_BARE_NOTES)]
-    silver += [retype(swap_names(note, pools, rng), rng) for note in silver]
-    n_gold, n_silver = (sum(len(note.text) for note in notes) for notes in (gold, silver))
-    corpora = [
+
+    def vary(note: Document) -> Document:
+        return retype(swap_names(relist(note, rng) if rng.random() < 0.7 else note, pools, rng), rng)
+
+    varied = [swap_names(bare_list(lang, rng), pools, rng) for _ in range(N_BARE_NOTES)]
+    for _ in range(N_VARIED_COPIES):
+        copies = [vary(note) for note in rng.sample(gold, len(gold))]
+        short = [note for note in copies if len(note.text) < SHORT_NOTE_CHARACTERS[lang]]
+        varied += [*copies, *(joined(short[first : first + 4], rng) for first in range(0, len(short) // 2, 4))]
+    silver += [vary(note) for note in silver]
+    n_gold, n_varied, n_silver = (sum(len(note.text) for note in notes) for notes in (gold, varied, silver))
+    return [
         Corpus(gold),
-        Corpus(varied, share=VARIED_PER_EPOCH / N_VARIED_COPIES),
+        Corpus(varied, share=VARIED_PER_EPOCH * n_gold / n_varied),
         Corpus(silver, share=min(TAUGHT_PER_EPOCH * n_gold / n_silver, 1), silver=True),
     ]
+
+
+def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT, start: str | Path = "none") -> None:
+    parts = own.load(lang)
+    corpora = student_corpora(lang, cache, parts["train"], random.Random(str(start == "none")))
     sources = [
         Source("anamnex notes and labels (model-written, model-labelled)", "MIT"),
         *(source for _, source in public.TEXTS[lang].values()),
@@ -86,7 +102,7 @@ def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT) -> None
         Source("Labels from a fine-tuned BERT (Devlin et al. 2019)", "Apache-2.0"),
     ]
     scores = train(
-        corpora, output, recipe=load_recipe(recipe), dev=parts["dev"], start="none", sources=sources, report=show
+        corpora, output, recipe=load_recipe(recipe), dev=parts["dev"], start=start, sources=sources, report=show
     )
     print({name: round(scores[name].f1, 1) for name in ("mentions", "relations", "assertion/absent")})
 
@@ -101,4 +117,6 @@ def _listed_names(lang: str) -> dict[str, list[Name]]:
 
 
 if __name__ == "__main__":
-    student(sys.argv[1], Path(sys.argv[2]), BUNDLED / sys.argv[1])
+    language, folder = sys.argv[1], Path(sys.argv[2])
+    student(language, folder, folder / f"student-{language}")
+    student(language, folder, BUNDLED / language, POLISH, folder / f"student-{language}")

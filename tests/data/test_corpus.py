@@ -4,9 +4,11 @@ import pytest
 
 from anamnex import Document
 from anamnex.text.language import LANGUAGES
-from data.corpus.augment import Name, cues_in, names_in, retype, swap_names
+from data.corpus.layouts import joined, relist
 from data.corpus.markup import MarkupError, parse_note
 from data.corpus.own import standoff_records, written_notes
+from data.corpus.swaps import PLACEHOLDER, Name, cues_in, names_in, swap_names
+from data.corpus.typing_habits import retype
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
@@ -53,3 +55,15 @@ def test_variations_keep_labels_on_their_words(lang):
         assert [len(letters(m)) for m in retype(swapped, rng).checked().mentions] == [
             len(letters(m)) for m in swapped.mentions
         ]
+
+
+def test_a_lengthened_list_shares_its_cue_and_joined_notes_keep_their_own():
+    note = Document.from_dict(parse_note("{Denies|neg1} {cough|P1} or {fever|P1}. Has {gout|P}.") | {"lang": "en"})
+    pools, sizes = [{"problem": [Name("rash", ())]}], set()
+    for rng in map(random.Random, range(20)):
+        longer = swap_names(relist(note, rng), pools, rng)
+        *denied, last = sorted(joined([longer, note], rng).checked().entities, key=lambda entity: entity.start)[:-3]
+        assert PLACEHOLDER not in longer.text and not last.attributes
+        assert all(e.text in ("cough", "fever", "rash") and e.attributes[0].spans == ((0, 6),) for e in denied)
+        sizes.add(len(denied))
+    assert max(sizes) > 8

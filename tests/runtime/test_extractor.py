@@ -87,6 +87,12 @@ def test_given_mentions_keep_their_ids_and_spans_and_are_judged_afresh():
     assert document.checked() == document
 
 
+@pytest.mark.parametrize(("result", "assertion"), [("阴性", "absent"), ("阳性", "present")])
+def test_a_test_that_is_given_as_a_problem_is_denied_by_a_negative_result(result, assertion):
+    note = {"text": f"查HBsAg{result}。", "mentions": [{"label": "problem", "spans": [[1, 6]]}]}
+    assert anamnex.extract(note, keep_mentions=True).entities[0].assertion == assertion
+
+
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_a_note_alone_equals_the_note_in_a_batch_and_cues_agree_with_context(lang):
     notes, extractor = written_notes(lang)[::12], anamnex.load()

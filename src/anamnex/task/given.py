@@ -13,11 +13,13 @@ import numpy as np
 from anamnex.document import Document
 from anamnex.task.batches import Batch
 from anamnex.task.findings import NO_VALUE, Findings, Spans
+from anamnex.task.negative_results import deny_by_results
 from anamnex.task.task import Task
 from anamnex.text.sentences import NEVER, Breaks
 from anamnex.text.tokens import Indices, Tokens
 
 NOT_FOUND = -1
+_GIVEN_MARGIN = np.inf
 
 
 class GivenMentions:
@@ -32,7 +34,7 @@ class GivenMentions:
             for mention in document.mentions
         ]
         firsts, lasts, kinds = np.array(rows, np.int64).reshape(-1, 3).T
-        self._spans = Spans.of(firsts, lasts, kinds, np.zeros(len(rows), np.float32))
+        self._spans = Spans.of(firsts, lasts, kinds, np.full(len(rows), _GIVEN_MARGIN, np.float32))
         readable = self._spans.take(firsts <= lasts)
         self._sorted = readable.take(readable.reading_order())
 
@@ -59,8 +61,9 @@ class GivenMentions:
 
         The second result is the index of each one's document.
         """
-        spans, values, links = findings
-        stand_ins = _stand_ins(self._spans, spans)
+        stand_ins = _stand_ins(self._spans, findings.spans)
+        imposed = np.flatnonzero(findings.spans.margins == _GIVEN_MARGIN)
+        spans, values, links = deny_by_results(findings, imposed, self._tokens, self._task)
         copies = defaultdict(list)
         for index, stand_in in enumerate(stand_ins.tolist()):
             copies[stand_in].append(index)

@@ -1,23 +1,19 @@
-"""Vary labelled notes: other names in the same sentences, and the same sentences typed in other ways."""
+"""Vary labelled notes: other names and cues in the same sentences."""
 
 import random
-import re
-import unicodedata
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 
-import msgspec
-
 from anamnex.document import ENTITY_LABELS, Document, Mention, Relation, Span
+from data.corpus.edits import Edit, edited_with
 
 _SWAP_PROBS = {
     "problem": 0.5, "medicine": 0.6, "procedure": 0.4, "labtest": 0.3, "body": 0.3, "dosage": 0.3, "severity": 0.2,
     "negation": 0.2, "uncertain": 0.4, "conditional": 0.25, "subject": 0.4, "change": 0.25,
 }  # fmt: skip
+# A mention of this text is always replaced.
+PLACEHOLDER = "\ufffc"
 _CUES = ("negation", "uncertain", "conditional", "subject", "change")
 _MAX_CUE_GAP, _MIN_CUES_OF_A_ROLE = 2, 10
 
@@ -27,12 +23,6 @@ class Name(NamedTuple):
 
     text: str
     sites: tuple[Span, ...] | None
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 def names_in(documents: Iterable[Document], *, min_score: float = 0.0) -> dict[str, list[Name]]:
@@ -56,21 +46,20 @@ def cues_in(documents: Sequence[Document]) -> dict[str, list[Name]]:
     return {role: found for role, found in cues.items() if len(found) >= _MIN_CUES_OF_A_ROLE}
 
 
-def swap_names(
-    document: Document, pools: Sequence[dict[str, list[Name]]], rng: random.Random, *, always: bool = False
-) -> Document:
+def swap_names(document: Document, pools: Sequence[dict[str, list[Name]]], rng: random.Random) -> Document:
     """Replace some mentions by names from one of the pools that has their role."""
     swaps = [
         (mention, inner, rng.choice(rng.choice(offered)))
         for mention, inner, role in _swappable(document)
-        if (always or rng.random() < _SWAP_PROBS[mention.label]) and (offered := [p[role] for p in pools if role in p])
+        if (mention.text == PLACEHOLDER or rng.random() < _SWAP_PROBS[mention.label])
+        and (offered := [p[role] for p in pools if role in p])
     ]
     dropped = {site.id for _, inner, _ in swaps for site in inner}
     kept = document.replace(
         mentions=tuple(mention for mention in document.mentions if mention.id not in dropped),
         relations=tuple(relation for relation in document.relations if relation.source not in dropped),
     )
-    edited = _edited(kept, [Edit(mention.start, mention.end, name.text) for mention, _, name in swaps])
+    edited = edited_with(kept, [Edit(mention.start, mention.end, name.text) for mention, _, name in swaps])
     starts = {mention.id: mention.start for mention in edited.mentions}
     sites, links, unknown = [], [], []
     for mention, _, name in swaps:
@@ -85,54 +74,6 @@ def swap_names(
         relations=(*edited.relations, *links),
         unlabelled=(*edited.unlabelled, *unknown),
     )
-
-
-def bare_names(pools: Sequence[dict[str, list[Name]]], lang: str, rng: random.Random) -> Document:
-    """A note that is only a name or a short list of names, as a problem list or a spreadsheet cell is."""
-    label = rng.choice(["problem", "problem", "problem", "medicine", "procedure"])
-    bullet = rng.choice(["", "", "", "* ", "• ", "# ", "・", "1. ", "+ ", chr(rng.randint(0x1F300, 0x1F9FF)) + " "])
-    separator = f"\n{bullet}" if bullet else rng.choice(["\n", ", " if lang == "en" else "、"])
-    text, mentions = bullet, []
-    for number in range(rng.choice([1, 1, 2, 3])):
-        text += separator * bool(number) + "?"
-        context = {"assertion": "present", "subject": "patient", "temporality": "current"}
-        mentions.append(Mention(f"T{number}", label, ((len(text) - 1, len(text)),)).with_context(context))
-    return swap_names(Document(lang=lang, text=text, mentions=tuple(mentions)), pools, rng, always=True)
-
-
-def retype(document: Document, rng: random.Random) -> Document:
-    """Change case, script, line breaks or punctuation, as other people and systems would."""
-    text, roll = document.text, rng.random()
-    if document.lang == "en" and roll < 0.22:
-        text = "".join(changed if len(changed := (c.upper() if roll < 0.1 else c.lower())) == 1 else c for c in text)
-    elif document.lang == "zh" and roll < 0.15:
-        text = "".join(map(_traditional, text))
-    elif document.lang == "ja" and roll < 0.4:
-        text = text.translate(str.maketrans("、。", "，．") if roll < 0.3 else str.maketrans("，．", "、。"))
-    document = document.replace(text=text)
-
-    roll = rng.random()
-    if roll < 0.1:
-        # Wrapped by a report system: at spaces in English, anywhere otherwise.
-        pattern = rf".{{{rng.randint(40, 80)},}}?( )" if document.lang == "en" else rf".{{{rng.randint(25, 45)}}}()"
-        line_break = rng.choice(["\n", "\n", "\n\n"])
-        edits = [Edit(*match.span(1), line_break) for match in re.finditer(pattern, text)]
-    elif roll < 0.2:
-        edits = [
-            Edit(*match.span(), " " * (document.lang == "en"))
-            for match in re.finditer(r"(?<=[.。:：．])\s*\n\s*", text)
-        ]
-    elif roll < 0.25 and document.lang == "en":
-        edits = [Edit(*match.span(), "") for match in re.finditer(r"(?<=[a-zA-Z])[,.](?=\s)", text)]
-    elif roll < 0.35:
-        edits = [Edit(*match.span(), "") for match in re.finditer(r"[.。．](?=\n|$)", text)]
-    elif roll < 0.42 and document.lang == "en":
-        edits = [Edit(*match.span(), " ") for match in re.finditer(r"(?<=\w)(?=[,.:;]\s)", text)]
-    elif roll < 0.5:
-        edits = [Edit(*match.span(), "\n") for match in re.finditer(r"(?<=[a-z]\.) (?=[A-Z])|(?<=。)(?=\w)", text)]
-    else:
-        edits = []
-    return _edited(document, edits)
 
 
 def _swappable(document: Document) -> Iterable[tuple[Mention, list[Mention], str]]:
@@ -166,35 +107,3 @@ def _cue_role(cue: Mention, targets: Sequence[Mention]) -> str | None:
         return None
     context = f"{nearest.assertion} {nearest.subject} {nearest.temporality}"
     return f"{cue.label} {cue.start < nearest.start} {nearest.label} {context}"
-
-
-def _edited(document: Document, edits: Sequence[Edit]) -> Document:
-    """Apply edits that are in order and apart. A span keeps an edit that it holds, but not an insertion at its edge."""
-    ends = [edit.end for edit in edits]
-    shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
-
-    def moved(span: Span) -> Span:
-        n_before_end = bisect_left(ends, span[1])
-        if n_before_end < len(edits) and edits[n_before_end].start < edits[n_before_end].end == span[1]:
-            n_before_end += 1
-        return span[0] + shifts[bisect_right(ends, span[0])], span[1] + shifts[n_before_end]
-
-    kept = zip([0, *ends], edits, strict=False)
-    text = (
-        "".join(document.text[start : edit.start] + edit.text for start, edit in kept)
-        + document.text[max(ends, default=0) :]
-    )
-    mentions = tuple(msgspec.structs.replace(m, spans=tuple(map(moved, m.spans))) for m in document.mentions)
-    return document.replace(text=text, mentions=mentions, unlabelled=tuple(map(moved, document.unlabelled)))
-
-
-@cache
-def _traditional(character: str) -> str:
-    return _converter().convert(character)[0] if unicodedata.category(character) == "Lo" else character
-
-
-@cache
-def _converter():
-    from opencc import OpenCC
-
-    return OpenCC("s2tw")
