@@ -75,7 +75,8 @@ def test_a_recipe_names_what_it_lacks(name, option, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", ["[training]\nalfa = 0.3", "[training]\nalpha = 7", "[training", 'extends = "fest"']
+    "content",
+    ["[training]\nalfa = 0.3", "[training]\nalpha = 7", "[training", 'extends = "fest"', "", "a = " + "[" * 5000],
 )
 def test_a_bad_recipe_file_is_named(content, tmp_path):
     (tmp_path / "mine.toml").write_text(content)

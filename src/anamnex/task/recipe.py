@@ -101,6 +101,12 @@ class Recipe(_Section, frozen=True):
     linker: Linker = Linker()
     training: Training = Training()
 
+    def __post_init__(self) -> None:
+        if not (
+            self.encoder.dilations or self.encoder.n_lstm_layers or self.features.pretrained or self.features.window
+        ):
+            raise ValueError('the recipe has no encoder. Begin it with: extends = "fast"')
+
     def changed(self, **sections: dict[str, object]) -> "Recipe":
         """A copy with some settings replaced: `recipe.changed(training={"alpha": 0.4})`."""
         replace = msgspec.structs.replace
@@ -131,7 +137,7 @@ def load_recipe(name_or_file: str | Path) -> Recipe:
         for change in changes:
             settings = _merged(settings, tomllib.loads(change))
         return msgspec.convert(settings | {"name": "+".join([path.stem, *changes])}, Recipe)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError.at(path, f"{error}. Compare it with {RECIPES / 'fast.toml'}.") from None
 
 
