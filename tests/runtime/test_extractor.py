@@ -67,6 +67,18 @@ def test_sites_and_values_reach_their_entities():
     assert "5.2 mg/dL" in attributes("CRP 5.2 mg/dLと高値")["CRP"]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("H/H 9.8/29.5, BP 120/80", {"H/H": ["9.8", "29.5"], "BP": ["120/80"]}),
+        ("BUN/Cre 32/1.4であった", {"BUN": ["32"], "Cre": ["1.4"]}),
+        ("AST，ALTはそれぞれ45，62であった", {"AST": ["45"], "ALT": ["62"]}),
+    ],
+)
+def test_a_run_of_numbers_is_shared_out_among_its_tests(text, expected):
+    assert attributes(text) == expected
+
+
 def test_a_long_note_is_read_to_its_end_and_a_cue_does_not_run_on():
     assert states("no fever " + "she went to the shop and came home " * 700 + "she has sepsis") == {
         "fever": "absent",

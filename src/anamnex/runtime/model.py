@@ -15,6 +15,7 @@ from anamnex.task.features import Featurizer, HashedFeatures
 from anamnex.task.given import GivenMentions
 from anamnex.task.lexicon import Lexicon
 from anamnex.task.task import Task
+from anamnex.task.value_runs import settle_value_runs
 from anamnex.task.windows import WindowFeatures
 from anamnex.task.wordpieces import WordpieceFeatures
 from anamnex.terms.coding import Coder
@@ -48,7 +49,7 @@ class Model:
             findings, owners = given.select(self.decoder.find(tokens, breaks, given.amend))
             kept = [mention for document in documents for mention in document.mentions]
         else:
-            findings, kept = self.decoder.find(tokens, breaks), []
+            findings, kept = settle_value_runs(self.decoder.find(tokens, breaks), tokens, self.task), []
             owners = tokens.texts_of(findings.spans.firsts)
         return self._assembler.documents(documents, tokens, findings, owners, kept, coder)
 

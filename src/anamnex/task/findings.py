@@ -45,6 +45,10 @@ class Links(NamedTuple):
     relations: Indices
     margins: NDArray[np.float32]
 
+    @classmethod
+    def joined(cls, parts: Sequence["Links"]) -> "Links":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def take(self, chosen: NDArray) -> "Links":
         return Links(*(column[chosen] for column in self))
 
@@ -60,7 +64,7 @@ class Findings(NamedTuple):
     def joined(cls, parts: Sequence["Findings"]) -> "Findings":
         offsets = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
         shifts = np.repeat(offsets, [len(part.links.sources) for part in parts])
-        links = Links(*map(np.concatenate, zip(*(part.links for part in parts), strict=True)))
+        links = Links.joined([part.links for part in parts])
         return cls(
             Spans.joined([part.spans for part in parts]),
             np.concatenate([part.values for part in parts]),

@@ -37,7 +37,7 @@ def deny_by_results(findings: Findings, imposed: Indices, tokens: Tokens, task: 
     relations = np.full(len(pairs), task.relations.index("attrOf"))
     cues = Links(results, denied, relations, np.full(len(pairs), _LINK_MARGIN, np.float32))
     others = links.take(~np.isin(links.sources, results))
-    return Findings(spans, values, Links(*map(np.concatenate, zip(others, cues, strict=True))))
+    return Findings(spans, values, Links.joined([others, cues]))
 
 
 def _folded(tokens: Tokens, first: int, last: int) -> str:
