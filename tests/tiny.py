@@ -35,7 +35,9 @@ def small(name="fast", **training):
         "n_epochs": 25,
         "batch_tokens": 120,
         "learning_rate": 0.01,
+        "table_learning_rate": 0.05,
         "dropout_prob": 0.05,
+        "word_dropout_prob": 0.05,
         "start_from_bundled": False,
     }
     return load_recipe(name).changed(**sizes, training=settings | training)

@@ -52,7 +52,7 @@ def learned(folder, notes):
 
 @pytest.mark.parametrize("name", [name for name in recipe_names() if name not in JAPANESE])
 def test_recipes_that_link(name, tools, tmp_path):
-    train([Corpus(tiny.english())], tmp_path, recipe=tiny.small(name, word_dropout_prob=0.05).with_tools(**tools))
+    train([Corpus(tiny.english())], tmp_path, recipe=tiny.small(name).with_tools(**tools))
     scores = learned(tmp_path, tiny.english(10, seed=2))
     assert scores["mentions/problem"].f1 > 90
     # The papers' tags are flat, so the body sites inside problems, and their links, are out of reach.
@@ -86,7 +86,7 @@ def test_a_bad_recipe_file_is_named(content, tmp_path):
 
 def test_a_teacher_labels_plain_notes(tools, tmp_path):
     plain = tiny.english(5, seed=4)
-    recipe = tiny.small("transformer", word_dropout_prob=0.05).with_tools(**tools)
+    recipe = tiny.small("transformer").with_tools(**tools)
     notes = [note.replace(mentions=(), relations=()) for note in plain]
     corpus = teach(
         [Corpus(tiny.english())],

@@ -1,6 +1,7 @@
 """Train a model from corpora and a recipe, and leave it in a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -88,13 +89,25 @@ def train(
         featurizer = load_featurizer(workspace.model, manifest)
         fit_sparse([Examples(corpus, task, featurizer) for corpus in corpora], task, workspace.model, seed)
     else:
-        _fit_network(corpora, dev, manifest, task, workspace, start_folder, vectors, seed, report)
+        with _threads(torch.get_num_threads() if recipe.features.pretrained else 1):
+            _fit_network(corpora, dev, manifest, task, workspace, start_folder, vectors, seed, report)
     write_manifest(workspace.model, manifest)
     predicted = Model.load(workspace.model).annotate(dev)
     calibration = calibrate(dev, predicted, manifest.calibration)
     write_manifest(workspace.model, msgspec.structs.replace(manifest, calibration=calibration))
     workspace.publish()
     return score(dev, predicted)
+
+
+@contextmanager
+def _threads(n_threads: int) -> Iterator[None]:
+    """A small network gains little from more threads, and on a busy machine their waiting slows it tenfold."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(n_threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _fit_network(
