@@ -120,6 +120,11 @@ def totals(by_document: Iterable[dict[str, Tally]]) -> dict[str, Tally]:
     return {name: Tally.total(rows[name]) for name in sorted(rows)}
 
 
+def numbered(documents: Iterable[Document]) -> list[Document]:
+    """Scoring pairs documents by id, and a user's ids may repeat."""
+    return [document.replace(id=str(number)) for number, document in enumerate(documents)]
+
+
 def overall(scores: dict[str, Tally]) -> float:
     """One figure to choose models by: the mean F1 of mentions, links and context values, as far as they are judged."""
     parts = [scores[name] for name in ("mentions", "relations") if name in scores]

@@ -13,7 +13,7 @@ from anamnex.document import Document
 from anamnex.errors import InputError
 from anamnex.evaluation.comparison_report import ComparisonReport, table
 from anamnex.evaluation.corpus_facts import count_invalid_sequences, mean_link_distance, share_of_negatives_removed
-from anamnex.evaluation.scores import overall, score
+from anamnex.evaluation.scores import numbered, overall, score
 from anamnex.runtime.model import Model
 from anamnex.task.recipe import Recipe
 from anamnex.training.examples import Corpus
@@ -74,7 +74,7 @@ class Comparison:
     ) -> str:
         """Write `report.md` and `report.png`, and return the report."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        splits = [Split(split.train, [d.replace(id=str(n)) for n, d in enumerate(split.test)]) for split in splits]
+        splits = [Split(split.train, numbered(split.test)) for split in splits]
         searches: dict[str, list[float]] = {}
         runs: dict[str, list[_Run]] = {}
         for recipe in recipes:
@@ -97,7 +97,7 @@ class Comparison:
 
     def _search_alpha(self, recipe: Recipe, documents: Sequence[Document]) -> list[float]:
         [(kept, held_out)] = make_splits(documents, None, self.seed)
-        split = Split(kept, [document.replace(id=str(number)) for number, document in enumerate(held_out)])
+        split = Split(kept, numbered(held_out))
         runs = (self._run(recipe.changed(training={"alpha": alpha}), split, f"alpha {alpha}") for alpha in ALPHAS)
         return [overall(score(split.test, run.predicted)) for run in runs]
 

@@ -10,7 +10,7 @@ import torch
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.evaluation.scores import Tally, overall, score
+from anamnex.evaluation.scores import Tally, numbered, overall, score
 from anamnex.nn.network import Network
 from anamnex.runtime.folder import LEXICON, Manifest, Source, locate_model, read_manifest, write_manifest
 from anamnex.runtime.model import Model, load_featurizer
@@ -84,7 +84,7 @@ def train(
     workspace = Workspace(output, job_name(manifest, saved, seed, dev, vectors, corpora))
     if "icd" in recipe.features.columns and dictionary:
         Lexicon.of((entry.term, entry.code) for entry in read_dictionary(dictionary)).save(workspace.model / LEXICON)
-    dev = [document.replace(id=str(number)) for number, document in enumerate(dev)]
+    dev = numbered(dev)
     if recipe.features.window:
         featurizer = load_featurizer(workspace.model, manifest)
         fit_sparse([Examples(corpus, task, featurizer) for corpus in corpora], task, workspace.model, seed)
