@@ -66,19 +66,19 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.json.decode(content, type=Manifest)
     except (OSError, UnicodeError, RecursionError, msgspec.MsgspecError) as error:
         raise ModelError(f"{path}: the manifest is damaged ({error}). Copy or train the model again.") from None
-    for name, checksum in manifest.checksums.items():
+    for name, expected in manifest.checksums.items():
         file = folder / Path(name).name
-        if not file.is_file() or _checksum(file) != checksum:
+        if not file.is_file() or checksum(file) != expected:
             raise ModelError(f"{file}: the file is missing or damaged. Copy or train the model again.")
     return manifest
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
+    checksums = {path.name: checksum(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
     content = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
     (folder / MANIFEST).write_bytes(msgspec.json.format(content, indent=1) + b"\n")
 
 
-def _checksum(path: Path) -> str:
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from anamnex.errors import InputError
-from anamnex.runtime.folder import MANIFEST
+from anamnex.runtime.folder import MANIFEST, checksum
 
 
 class Workspace:
@@ -39,13 +39,18 @@ def unfinished_folder(output: Path) -> Path:
 
 
 def job_name(*ingredients: object) -> str:
-    """A name that changes whenever anything that goes into a run does."""
-    return hashlib.sha256(msgspec.json.encode(ingredients, enc_hook=str, order="deterministic")).hexdigest()[:16]
+    """A name that changes whenever anything that goes into a run does. A file counts by its content."""
+    encoded = msgspec.json.encode(ingredients, enc_hook=_describe, order="deterministic")
+    return hashlib.sha256(encoded).hexdigest()[:16]
 
 
 def check_output(output: Path) -> None:
     if output.exists() and not (output / MANIFEST).is_file() and (output.is_file() or any(output.iterdir())):
         raise InputError.at(output, "this is neither an empty folder nor a model. Give another folder to -o.")
+
+
+def _describe(ingredient: object) -> str:
+    return checksum(ingredient) if isinstance(ingredient, Path) and ingredient.is_file() else str(ingredient)
 
 
 def _files_of_others(folder: Path) -> list[Path]:
