@@ -17,8 +17,8 @@ from msgspec.structs import replace
 import anamnex
 from anamnex.evaluation.comparison_report import table
 from anamnex.evaluation.scores import score
-from anamnex.formats import jsonl
 from anamnex.formats.reading import read_corpus
+from anamnex.formats.writing import write_documents
 from data.corpus.standoff import SHARED
 
 MEASURES = {
@@ -66,12 +66,12 @@ def as_one_label(path: Path) -> list[anamnex.Document]:
 def curve_rows(folder: Path) -> list[list[str]]:
     corpus = SHARED / "corpora" / CURVE_CORPUS
     notes, test = as_one_label(corpus / "NCBItrainset_corpus.txt"), folder / f"{CURVE_CORPUS}-test.jsonl"
-    test.write_bytes(jsonl.render(as_one_label(corpus / "NCBItestset_corpus.txt")))
+    write_documents(as_one_label(corpus / "NCBItestset_corpus.txt"), test)
     random.Random(0).shuffle(notes)
     rows = []
     for size in CURVE_SIZES:
         sample = folder / f"{CURVE_CORPUS}-{size}.jsonl"
-        sample.write_bytes(jsonl.render(notes[:size]))
+        write_documents(notes[:size], sample)
         started, unstarted = (
             run(folder, f"{sample.stem}-{start}", [sample, *options], test)
             for start, options in (("bundled", []), ("none", FROM_NONE))

@@ -1,7 +1,7 @@
-"""Fuzz each of our parsers with atheris, side by side. Only our own errors may come out.
+"""Fuzz each of our parsers with atheris. Only our own errors may come out.
 
     pip install atheris
-    python -m benchmarks.fuzz FOLDER [--seconds 600] [--only brat,xml]
+    python -m benchmarks.fuzz FOLDER [--seconds 600] [--only brat,xml] [--jobs 2]
 
 FOLDER keeps each target's corpus from run to run, and an input and a traceback for each kind of finding.
 """
@@ -14,6 +14,7 @@ import resource
 import shutil
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from multiprocessing.sharedctypes import RawValue
@@ -24,7 +25,7 @@ import atheris
 
 MAX_CPU_SECONDS, MAX_BYTES = 5, 4 << 30
 # Numba cannot compile instrumented bytecode.
-COMPILED = ["text.tokens", "text.sentences", "task.features", "task.pairs", "task.viterbi", "terms.kernels"]
+COMPILED = ["text.tokens", "text.sentences", "task.features.hashed", "task.pairs", "task.viterbi", "terms.kernels"]
 # Strings and numbers; lists and objects; words; lines.
 VALUES = [
     re.compile(pattern)
@@ -44,9 +45,9 @@ class TooSlow(BaseException):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seconds", type=int, default=600, help="wall time for each target")
+    parser.add_argument("--seconds", type=int, default=600, help="CPU time for each target")
     parser.add_argument("--only", help="targets, parted by commas")
-    parser.add_argument("--nice", type=int, default=19, help="how far the targets give way to other work")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at once")
     options = parser.parse_args()
     folder = options.folder.resolve()
     # With bounds checks, a compiled loop that leaves its array raises. Such code needs a cache of its own.
@@ -64,20 +65,18 @@ def main() -> None:
                 target.parse(seed, folder / name / "scratch")
                 (folder / name / "corpus" / f"seed-{number}").write_bytes(seed)
 
-    children = {}
-    for name, target in targets.items():
-        n_runs = RawValue("q")
-        if not (child := os.fork()):
-            os.nice(options.nice)
-            fuzz(target.parse, folder / name, options.seconds, n_runs)
-        children[name] = child, n_runs
-
-    print("| Target | Executions | CPU seconds | Findings |\n|---|---|---|---|")
-    n_findings = 0
-    for name, (child, n_runs) in children.items():
-        _, status, usage = os.wait4(child, 0)
+    print("| Target | Executions | CPU seconds | Findings |\n|---|---|---|---|", flush=True)
+    waiting, running, n_findings = list(targets), {}, 0
+    while waiting or running:
+        while waiting and len(running) < options.jobs:
+            name, n_runs = waiting.pop(0), RawValue("q")
+            if not (child := os.fork()):
+                fuzz(targets[name].parse, folder / name, options.seconds, n_runs)
+            running[child] = name, n_runs
+        child, status, usage = os.wait3(0)
+        name, n_runs = running.pop(child)
         n_found = len(list((folder / name / "findings").glob("*.txt"))) + bool(status)
-        print(f"| {name} | {n_runs.value:,} | {usage.ru_utime + usage.ru_stime:.1f} | {n_found} |", flush=True)
+        print(f"| {name} | {n_runs.value:,} | {usage.ru_utime + usage.ru_stime:.0f} | {n_found} |", flush=True)
         n_findings += n_found
     sys.exit(bool(n_findings))
 
@@ -86,6 +85,8 @@ def fuzz(parse: Callable[[bytes, Path], None], folder: Path, seconds: int, n_run
     from anamnex.errors import AnamnexError
 
     def run(content: bytes) -> None:
+        if time.process_time() > seconds:
+            os._exit(0)
         n_runs.value += 1
         # CPU time, since libFuzzer's own timeout counts the waits of a busy machine.
         signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
@@ -103,7 +104,6 @@ def fuzz(parse: Callable[[bytes, Path], None], folder: Path, seconds: int, n_run
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     signal.signal(signal.SIGPROF, time_out)
     flags = [
-        f"-max_total_time={seconds}",
         "-timeout=86400",
         "-report_slow_units=86400",
         "-max_len=16000",

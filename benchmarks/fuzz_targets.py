@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.label_map import LabelMap
+from anamnex.formats.annotation.label_map import LabelMap
 from anamnex.formats.reading import Inputs, read_corpus
 from anamnex.formats.settings import read_schema
 from anamnex.formats.writer import WriteOptions
 from anamnex.formats.writing import WRITERS, make_writer, meta_columns, to_bytes
 from anamnex.runtime.folder import MANIFEST
 from anamnex.runtime.model import Model
-from anamnex.task.recipe import RECIPES, load_recipe
+from anamnex.task.recipe_files import RECIPES, load_recipe
 from anamnex.terms.dictionary import dictionary_language, read_dictionary
 from anamnex.terms.quantities import parse_quantity
 from anamnex.text.language import detect_language

@@ -13,6 +13,27 @@ def test_a_linked_denial_counts_where_there_are_no_context_fields():
 
 
 @pytest.mark.parametrize(
+    ("fields", "affirmed"),
+    [
+        ({"Status": "Denied"}, False),
+        ({"status": "Ruled out"}, False),
+        ({"status": "suspected"}, False),
+        ({"Polarity": "negative"}, False),
+        ({"negated": True}, False),
+        ({"Experiencer": "Family member"}, False),
+        ({"否定": "true"}, False),
+        ({"negated": False}, True),
+        ({"status": "historical"}, True),
+        ({"ER": "negative"}, True),
+    ],
+)
+def test_a_corpus_s_own_field_can_deny(fields, affirmed):
+    document = Document.from_dict({"text": "No fever", "mentions": [MENTIONS[1] | fields]})
+    assert document.entities[0].affirmed is affirmed
+    assert set(document.mentions[0].context) == set(fields)
+
+
+@pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"text": "No"}, "outside the text"),

@@ -3,7 +3,7 @@
 import random
 
 from anamnex import Document
-from anamnex.task.recipe import load_recipe
+from anamnex.task.recipe_files import load_recipe
 from data.corpus.markup import parse_note
 
 _PROBLEMS = ["fever", "cough", "nausea", "zygomycosis", "{chest|b} pain", "{knee|b} swelling"]

@@ -44,7 +44,7 @@ def differences(interface: Interface, notes: list[str]) -> int:
 
 def count_differences(results: Iterable[Any], notes: list[str]) -> int:
     """The notes whose mentions, links, context, codes or scores are not those of one batch in Python."""
-    from anamnex.formats.rows import finding_rows
+    from anamnex.formats.tables.rows import finding_rows
 
     return sum(
         (result.mentions, result.relations) != (document.mentions, document.relations)

@@ -12,10 +12,10 @@ import sys
 from pathlib import Path
 
 from anamnex.document import Document
-from anamnex.formats import jsonl
 from anamnex.formats.reading import read_corpus
+from anamnex.formats.writing import write_documents
 from anamnex.runtime.folder import BUNDLED, MANIFEST, Source
-from anamnex.task.recipe import load_recipe
+from anamnex.task.recipe_files import load_recipe
 from anamnex.training.distillation import label_with
 from anamnex.training.examples import Corpus
 from anamnex.training.status import Status
@@ -66,7 +66,7 @@ def taught(lang: str, cache: Path) -> list[Document]:
     path = cache / f"taught-{lang}.jsonl"
     originals = {document.id: document for document in public.texts(lang)}
     if not path.exists():
-        path.write_bytes(jsonl.render(label_with(teacher(lang, cache), list(originals.values()), show)))
+        write_documents(label_with(teacher(lang, cache), list(originals.values()), show), path)
     return [public.harmonised(d, originals[d.id]) for d in read_corpus(path) if d.id in originals]
 
 

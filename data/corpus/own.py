@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from anamnex.document import Document
-from anamnex.formats import jsonl
+from anamnex.formats.writing import write_documents
 from anamnex.text.language import LANGUAGES
 from data.corpus.markup import parse_note, split_notes
 from data.corpus.standoff import restore
@@ -47,6 +47,6 @@ if __name__ == "__main__":
         folder = Path(sys.argv[1]) / language
         folder.mkdir(parents=True, exist_ok=True)
         for name, part in load(language).items():
-            (folder / f"{name}.jsonl").write_bytes(jsonl.render(part))
+            write_documents(part, folder / f"{name}.jsonl")
             n_words, n_characters = sum(len(d.text.split()) for d in part), sum(len(d.text) for d in part)
             print(f"{language} {name}: {len(part)} notes, {n_words} words, {n_characters} characters")

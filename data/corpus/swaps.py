@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from anamnex.document import ENTITY_LABELS, Document, Mention, Relation, Span
+from anamnex.document import Document, Mention, Relation, Span
+from anamnex.labels import ENTITY_LABELS
 from data.corpus.edits import Edit, edited_with
 
 _SWAP_PROBS = {

@@ -6,28 +6,10 @@ from typing import Any
 import msgspec
 
 from anamnex.errors import InputError
+from anamnex.labels import ATTRIBUTE_LABELS, CONTEXT_FIELDS, CUE_VALUES
+from anamnex.synonyms import implied_context
 
 Span = tuple[int, int]
-
-ENTITY_LABELS = ("problem", "labtest", "procedure", "medicine")
-ATTRIBUTE_LABELS = (
-    "negation", "uncertain", "conditional", "generic", "subject", "body",
-    "severity", "change", "temporal", "value", "dosage", "route",
-)  # fmt: skip
-CONTEXT_FIELDS = ("assertion", "subject", "temporality", "modality")
-NEGATIVE_CONTEXT = {
-    "assertion": ("absent", "conditional", "generic", "allergen"),
-    "subject": ("family", "other"),
-    "temporality": ("past", "resolved"),
-}
-# The values that each of the standard cue labels stands for. The first is what it means on its own.
-CUE_VALUES = {
-    "negation": ("assertion", ("absent",)),
-    "uncertain": ("assertion", ("possible",)),
-    "conditional": ("assertion", ("conditional", "allergen")),
-    "generic": ("assertion", ("generic",)),
-    "subject": ("subject", ("family", "other")),
-}
 
 
 # The small records hold no cycles, and millions are made: keep them from the garbage collector.
@@ -137,7 +119,7 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
 
     def _repr_html_(self) -> str:
         """The view that Jupyter shows."""
-        from anamnex.formats.html import notebook_html
+        from anamnex.formats.html.view import notebook_html
 
         return notebook_html(self)
 
@@ -218,15 +200,6 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
-def derived_modality(context: Mapping[str, str]) -> str:
-    return "negative" if any(context.get(name) in values for name, values in NEGATIVE_CONTEXT.items()) else "positive"
-
-
-def has_derived_modality(context: Mapping[str, str]) -> bool:
-    """Whether the modality says nothing that the other three fields do not."""
-    return context.keys() >= NEGATIVE_CONTEXT.keys() and context.get("modality") == derived_modality(context)
-
-
 def span_text(text: str, spans: tuple[Span, ...]) -> str:
     return " ".join(text[start:end] for start, end in spans)
 
@@ -235,9 +208,10 @@ def _entity(mention: Mention, attributes: tuple[Mention, ...]) -> Entity:
     entity = Entity(*msgspec.structs.astuple(mention), attributes)  # type: ignore[call-arg]
     if mention.assertion and mention.subject:
         return entity
-    # Many corpora, and the models trained on them, have cues but no context fields. A denial must still count.
+    # Many corpora, and the models trained on them, have cues or fields of their own instead. A denial must still count.
     cued = (CUE_VALUES[attribute.label] for attribute in attributes if attribute.label in CUE_VALUES)
-    return msgspec.structs.replace(entity, **{name: values[0] for name, values in cued if not getattr(mention, name)})
+    implied = implied_context(mention.fields or {}) | {name: values[0] for name, values in cued}
+    return msgspec.structs.replace(entity, **{name: v for name, v in implied.items() if not getattr(mention, name)})
 
 
 def _with_flat_fields(mention: Mention) -> dict[str, Any]:
@@ -249,8 +223,8 @@ def _with_nested_fields(record: Any, number: int) -> Any:
     if not isinstance(record, dict):
         return record
     fields = {
-        name: value
+        name: value if isinstance(value, str) else str(value).lower()
         for name, value in record.items()
-        if name not in Mention.__struct_fields__ and isinstance(value, str)
+        if name not in Mention.__struct_fields__ and isinstance(value, str | bool)
     }
     return {"fields": fields or None} | record | {"id": str(record.get("id", f"T{number}"))}

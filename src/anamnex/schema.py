@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import msgspec
 
-from anamnex.document import ATTRIBUTE_LABELS, Document, has_derived_modality
+from anamnex.document import Document
+from anamnex.labels import ATTRIBUTE_LABELS, has_derived_modality
 
 _DERIVED_SHARE = 0.8
 NEUTRAL_VALUES = ("present", "patient", "current", "positive")

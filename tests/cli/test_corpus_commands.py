@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from anamnex import InputError
+from anamnex import AnamnexError, InputError
 from anamnex.cli.main import app
 from anamnex.formats.reading import read_corpus
 
@@ -85,3 +85,20 @@ def test_evaluate_a_model():
     scores = json.loads(run("evaluate brat --model en --label-map labels.toml --keep-mentions").stdout)
     assert scores["mentions/problem"]["f1"] == 100
     assert run("evaluate brat").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"), [("--from nowhere", "no manifest.json"), ("--recipe char-bilstm-icd", "--dictionary")]
+)
+def test_the_student_s_faults_come_before_the_teacher_is_trained(option, cause):
+    with pytest.raises(AnamnexError, match=cause):
+        run(f"train brat -o model --unlabelled semeval/visit.text --encoder missing {option}")
+    assert not list(Path().glob("model*"))
+
+
+@pytest.mark.parametrize(
+    "command", ["train doubt.jsonl -o model --recipe crf-unigram", "evaluate doubt.jsonl --predicted doubt.jsonl"]
+)
+def test_a_reader_s_doubts_are_passed_on(command):
+    Path("doubt.jsonl").write_text('{"text": "🤒 flu", "label": [[3, 6, "problem"]]}', encoding="utf-8")
+    assert "UTF-16 units" in run(command).stderr

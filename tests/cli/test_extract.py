@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from anamnex.cli.main import run
-from anamnex.formats.tables import read_rows
+from anamnex.formats.tables.sheets import read_rows
 from anamnex.runtime import extractor
 
 COMMAND = [sys.executable, "-c", "from anamnex.cli.main import run; run()", "extract"]

@@ -1,7 +1,7 @@
 from anamnex import Document, Mention, Relation
 from anamnex.evaluation.corpus_check import survey
 from anamnex.evaluation.coverage import inexpressible
-from anamnex.task.recipe import load_recipe
+from anamnex.task.recipe_files import load_recipe
 
 NOTE = Document(
     id="a",

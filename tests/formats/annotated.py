@@ -3,7 +3,7 @@
 from itertools import product
 
 from anamnex import Code, Document, Mention, Relation
-from anamnex.document import ENTITY_LABELS
+from anamnex.labels import ENTITY_LABELS
 
 ASSERTIONS = ("present", "absent", "possible", "conditional", "generic", "allergen")
 CONTEXTS = list(product(ENTITY_LABELS, ASSERTIONS, ("patient", "family", "other"), ("current", "past", "resolved")))

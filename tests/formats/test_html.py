@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anamnex import Document, Mention, Relation
-from anamnex.formats.html import PREVIEW_CHARACTERS, note_html
+from anamnex.formats.html.view import PREVIEW_CHARACTERS, note_html
 from anamnex.formats.writing import to_bytes
 from tests.formats.annotated import ASTHMA, every_context, note
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import anamnex
 from anamnex import InputError
-from anamnex.document import CUE_VALUES
+from anamnex.labels import CUE_VALUES
 from anamnex.runtime.folder import BUNDLED
 from anamnex.text.language import LANGUAGES
 from data.corpus.own import written_notes

@@ -34,6 +34,13 @@ def test_tables_as_they_come(saved, text, name, encoding):
     assert read_dictionary(saved(text, name, encoding)) == GOUT
 
 
+@pytest.mark.parametrize("line", ["{term},M109,{name}\n", "{name},M109,{term}\n", "M109,{name},{term}\n"])
+def test_without_a_header_the_column_that_repeats_holds_the_names(saved, line):
+    terms = ["足の痛風", "痛風発作", "痛風"]
+    path = saved("".join(line.format(term=term, name="痛風") for term in terms))
+    assert read_dictionary(path) == [Entry(term, "M10.9", "痛風") for term in terms]
+
+
 def test_excel(tmp_path):
     from openpyxl import Workbook
 

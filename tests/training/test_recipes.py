@@ -9,12 +9,10 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 import anamnex
 from anamnex import InputError
 from anamnex.evaluation.scores import score
-from anamnex.task.recipe import load_recipe, recipe_names
-from anamnex.training.comparison import Comparison, make_splits
+from anamnex.task.recipe_files import load_recipe, recipe_names
 from anamnex.training.distillation import teach
 from anamnex.training.examples import Corpus
 from anamnex.training.train import train
-from anamnex.training.vectors import train_vectors
 from tests import tiny
 
 JAPANESE = [name for name in recipe_names() if load_recipe(name).tagger.folded_field]
@@ -99,15 +97,3 @@ def test_a_teacher_labels_plain_notes(tools, tmp_path):
         stage=lambda _: id,
     )
     assert corpus.silver and score(plain, corpus.documents)["mentions"].f1 > 90
-
-
-def test_a_comparison_tests_its_differences_and_resumes(tmp_path):
-    notes, announced = tiny.english(), []
-    assert train_vectors([note.text for note in notes], tmp_path / "vectors.txt", width=8, n_epochs=1, seed=0) > 10
-    comparison = Comparison(tmp_path, vectors=tmp_path / "vectors.txt", announce=announced.append)
-    recipes = [tiny.small("bcr"), tiny.small("jbb", n_epochs=1)]
-    report = comparison.run(recipes, make_splits(notes, None, 0))
-    assert float(report.split("p-values for mentions")[1].split("| jbb |")[1].split("|")[0]) < 0.001
-    assert "illegal sequence" in report and (tmp_path / "report.png").stat().st_size
-    assert comparison.run(recipes, make_splits(notes, None, 0)) == report
-    assert len(announced) == 2

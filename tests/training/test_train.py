@@ -120,6 +120,25 @@ def test_a_label_that_a_corpus_lacks_is_not_learned_as_absent(tmp_path):
     )
 
 
+def test_a_corpus_that_marks_only_denials_does_not_teach_that_all_is_denied(tmp_path):
+    def denials_only(note):
+        mentions = (m.with_context({"assertion": "absent"} if m.assertion == "absent" else {}) for m in note.mentions)
+        return note.replace(mentions=tuple(mentions))
+
+    train([Corpus(list(map(denials_only, tiny.english())))], tmp_path, recipe=tiny.small())
+    found = anamnex.load(tmp_path)("No fever. She has cough.").entities
+    assert [(entity.text, entity.assertion) for entity in found] == [("fever", "absent"), ("cough", "present")]
+
+
+def test_a_corpus_can_teach_context_without_its_spans(tmp_path):
+    mention = {"label": "problem", "spans": [[4, 7]], "assertion": "possible"}
+    given = Document.from_dict({"text": "She has cough.", "mentions": [mention]})
+    train([Corpus(tiny.english()), Corpus([given] * 20, teaches_spans=False)], tmp_path, recipe=tiny.small())
+    extractor = anamnex.load(tmp_path)
+    assert extractor(given, keep_mentions=True).entities[0].assertion == "possible"
+    assert [entity.text for entity in extractor(given).entities] == ["cough"]
+
+
 def test_a_label_of_a_new_name_starts_from_the_one_that_it_coincides_with(folder, tmp_path):
     def renamed(notes):
         return [Document.from_dict(json.loads(n.to_json().replace(b'"problem"', b'"Disorder"'))) for n in notes]

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from anamnex.cli.notices import Notices
+from anamnex.cli.options import Encoding, InputFormat
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.annotations import warnings_of
-from anamnex.formats.conventions import may_leave_unmarked, with_unmarked_filled
+from anamnex.formats.annotation.remarks import warnings_of
+from anamnex.formats.annotation.unmarked import may_leave_unmarked, with_unmarked_filled
 from anamnex.formats.options import ReadOptions
 
 
@@ -19,8 +20,8 @@ def check(
         list[Path], typer.Argument(help="Annotated files or folders. Each is a split, as is a subfolder.")
     ],
     recipe: Annotated[str, typer.Option(help="The recipe that you mean to train: a name or a TOML file.")] = "fast",
-    input_format: Annotated[str | None, typer.Option(help="By default, the ending and the contents decide.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="By default, detected.")] = None,
+    input_format: InputFormat = None,
+    encoding: Encoding = None,
 ) -> None:
     """Count a corpus's labels and find its faults before training: tables on a terminal, JSON in a pipe.
 
@@ -28,7 +29,7 @@ def check(
     """
     from anamnex.cli.tables import print_json
     from anamnex.evaluation.corpus_check import by_subfolder, survey
-    from anamnex.task.recipe import load_recipe
+    from anamnex.task.recipe_files import load_recipe
 
     chosen = load_recipe(recipe)
     splits: dict[str, Any] = {}
@@ -45,7 +46,7 @@ def check(
         _print_tables(findings)
     else:
         print_json(findings | {"warnings": warnings, "faults": faults})
-    with Notices(shows_progress=False) as notices:
+    with Notices() as notices:
         for warning in warnings:
             notices.say(warning)
         for fault in faults:

@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import typer
 
-from anamnex.text.language import LANGUAGES
+from anamnex.cli.options import Dictionary, checked_language
 
 
 def code(
@@ -16,9 +15,12 @@ def code(
         list[str] | None, typer.Argument(help="By default, one a line on standard input.", show_default=False)
     ] = None,
     lang: Annotated[
-        str | None, typer.Option(help="en, zh or ja. By default, the dictionary's, or found for each term.")
+        str | None,
+        typer.Option(
+            help="en, zh or ja. By default, the dictionary's, or found for each term.", callback=checked_language
+        ),
     ] = None,
-    dictionary: Annotated[Path | None, typer.Option(help="Your own table of terms and codes.")] = None,
+    dictionary: Dictionary = None,
     top: Annotated[int, typer.Option(min=1, max=50, help="How many codes to list for a term.")] = 5,
     encoding: Annotated[str | None, typer.Option(help="That of standard input. By default, detected.")] = None,
 ) -> None:
@@ -29,8 +31,6 @@ def code(
     from anamnex.formats.decoding import without_surrogates
     from anamnex.terms.bare import code_terms
 
-    if lang not in (None, *LANGUAGES):
-        raise typer.BadParameter(f"choose among {', '.join(LANGUAGES)}.", param_hint="--lang")
     lines = map(without_surrogates, terms) if terms else _piped_lines(encoding)
     for term, codes in code_terms(lines, lang=lang, dictionary=dictionary, k=top):
         typer.echo(msgspec.json.encode({"term": term, "codes": codes}))

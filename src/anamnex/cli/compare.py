@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from anamnex.cli.notices import Notices
+from anamnex.cli.options import Encoding, Parser, RecipeDictionary, Seed, Vectors
 from anamnex.errors import needs_extra
 
 
@@ -24,17 +26,18 @@ def compare(
     ablate: Annotated[
         bool, typer.Option("--ablate", help="Also run joint recipes without alpha and without constraints.")
     ] = False,
-    dictionary: Annotated[Path | None, typer.Option(help="Terms and ICD-10 codes, for the ICD recipes.")] = None,
-    vectors: Annotated[Path | None, typer.Option(help="A word2vec file, for the papers' recipes.")] = None,
-    parser: Annotated[str | None, typer.Option(help="A spaCy pipeline, for `miwa-bansal`.")] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    dictionary: RecipeDictionary = None,
+    vectors: Vectors = None,
+    parser: Parser = None,
+    seed: Seed = 0,
+    encoding: Encoding = None,
 ) -> None:
     """Train recipes from nothing on the same splits, and test their differences. Run it again to resume.
 
     Example: anamnex compare corpus.jsonl --recipes fast,jbcb,bcb --folds 5
     """
     from anamnex.formats.reading import read_corpus
-    from anamnex.task.recipe import load_recipe
+    from anamnex.task.recipe_files import load_recipe
 
     with needs_extra("papers"):
         import matplotlib  # noqa: F401  (missed now, not after hours of training)
@@ -44,8 +47,10 @@ def compare(
     if folds and test:
         raise typer.BadParameter("give --folds or --test, not both.")
     chosen = [load_recipe(name.strip()).with_tools(parser=parser) for name in recipes.split(",")]
-    documents = [document for path in corpus for document in read_corpus(path)]
-    splits = [Split(documents, read_corpus(test))] if test else make_splits(documents, folds, seed)
+    documents = [document for path in corpus for document in read_corpus(path, encoding)]
+    test_notes = read_corpus(test, encoding) if test else []
+    Notices().doubts([*documents, *test_notes])
+    splits = [Split(documents, test_notes)] if test else make_splits(documents, folds, seed)
     comparison = Comparison(
         output, seed, dictionary, vectors, lambda message: typer.echo(f"Training {message}", err=True)
     )

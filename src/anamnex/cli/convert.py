@@ -6,26 +6,26 @@ from typing import Annotated
 
 import typer
 
-from anamnex.cli.notices import Notices
+from anamnex.cli.notices import Notices, counted
+from anamnex.cli.options import Encoding, InputFormat, Output, output_format
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.annotations import warnings_of
-from anamnex.formats.conventions import may_leave_unmarked, with_unmarked_filled
+from anamnex.formats.annotation.unmarked import may_leave_unmarked, with_unmarked_filled
 from anamnex.formats.options import ReadOptions
-from anamnex.formats.writing import WRITERS, choose_format, describe_losses, write_documents
+from anamnex.formats.writing import WRITERS, describe_losses, write_documents
 
 
 def convert(
     inputs: Annotated[list[Path], typer.Argument(help="Files or folders in any format that can be read.")],
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default, standard output.")] = None,
+    output: Output = None,
     to: Annotated[
         str | None, typer.Option(help=f"One of {', '.join(WRITERS)}. By default, the ending of -o decides.")
     ] = None,
     label_map: Annotated[
         Path | None, typer.Option(help="A TOML file that renames, merges, drops or reverses labels.")
     ] = None,
-    input_format: Annotated[str | None, typer.Option(help="By default, the ending and the contents decide.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="By default, detected.")] = None,
+    input_format: InputFormat = None,
+    encoding: Encoding = None,
     text_column: Annotated[str | None, typer.Option(help="The column or JSON key of the notes.")] = None,
     id_column: Annotated[str | None, typer.Option(help="The column or JSON key of the notes' ids.")] = None,
 ) -> None:
@@ -35,18 +35,14 @@ def convert(
 
     Example: anamnex convert corpus.jsonl --to label-studio -o tasks.json
     """
-    from anamnex.formats.label_map import LabelMap
+    from anamnex.formats.annotation.label_map import LabelMap
     from anamnex.formats.reading import Inputs
 
     output = None if output == Path("-") else output
-    try:
-        name = choose_format(to, output)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
+    name = output_format(to, output)
     rename, source = LabelMap(label_map), Inputs(inputs, ReadOptions(encoding, input_format, text_column, id_column))
     with Notices(shows_progress=output is not None) as notices:
-        if source.skipped:
-            notices.say(f"Passed over files of no known format ({len(source.skipped):,}), such as {source.skipped[0]}.")
+        notices.passed_over(source.skipped)
         reading = _Reading(notices, keeps_earlier=output is not None and output.exists())
         documents: Iterable[Document] = reading.documents(source)
         if may_leave_unmarked(source.files):
@@ -57,7 +53,7 @@ def convert(
             notices.say(line)
         if output:
             faults = f" Faults left the rest out: {reading.n_faults:,}." if reading.n_faults else ""
-            notices.say(f"Wrote {reading.n_notes:,} note{'s' * (reading.n_notes != 1)} to {output}.{faults}")
+            notices.say(f"Wrote {counted(reading.n_notes, 'note')} to {output}.{faults}")
     if reading.n_faults:
         raise typer.Exit(1)
 
@@ -75,8 +71,7 @@ class _Reading:
                 self.n_faults += 1
                 self._notices.fault(str(item))
                 continue
-            for warning in warnings_of(item):
-                self._notices.say(warning)
+            self._notices.doubts([item])
             self.n_notes += 1
             self._notices.advance(self.n_notes)
             yield item

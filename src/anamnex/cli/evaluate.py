@@ -32,14 +32,15 @@ def evaluate(
     from anamnex.cli.tables import print_json, print_table
     from anamnex.evaluation.assessment import Assessment
     from anamnex.evaluation.pairing import check_pairing
-    from anamnex.formats.label_map import LabelMap
+    from anamnex.formats.annotation.label_map import LabelMap
     from anamnex.formats.reading import read_corpus
 
     rename = LabelMap(label_map)
     documents = [rename(document) for document in read_corpus(gold, encoding)]
     if not any(document.mentions for document in documents):
         raise InputError.at(gold, "there are no mentions to score against. Give annotated notes as the gold.")
-    with Notices(shows_progress=False) as notices:
+    with Notices() as notices:
+        notices.doubts(documents)
         if predicted:
             predictions = read_corpus(predicted, checks_quotes=False)
             warnings = check_pairing(documents, predictions)

@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from anamnex.errors import InputError
+from anamnex.cli.options import Dictionary, Language, Model, Output, output_format
 from anamnex.formats.options import ReadOptions
-from anamnex.formats.writing import WRITERS, choose_format
-from anamnex.text.language import LANGUAGES
+from anamnex.formats.writing import WRITERS
 
 _READING, _TABLES, _LARGE = "Reading", "Tables", "Large jobs"
 
@@ -23,16 +22,16 @@ def extract(
         ),
     ] = None,
     text: Annotated[str | None, typer.Option(help="One note, in place of files.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default, standard output.")] = None,
+    output: Output = None,
     to: Annotated[
         str | None, typer.Option(help=f"One of table, {', '.join(WRITERS)}. By default, the ending of -o decides.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="A model's name or folder. By default, the bundled ones.")] = None,
-    lang: Annotated[str | None, typer.Option(help="en, zh or ja. By default, found for each note.")] = None,
+    model: Model = None,
+    lang: Language = None,
     keep_mentions: Annotated[
         bool, typer.Option("--keep-mentions", help="Judge the input's own mentions, and find no new entities.")
     ] = False,
-    dictionary: Annotated[Path | None, typer.Option(help="Your own table of terms and ICD-10 codes.")] = None,
+    dictionary: Dictionary = None,
     input_format: Annotated[
         str | None,
         typer.Option(help="Such as text, jsonl or csv. By default, the ending decides.", rich_help_panel=_READING),
@@ -64,8 +63,6 @@ def extract(
     output = None if output == Path("-") else output
     if text is not None and inputs:
         raise typer.BadParameter("give files or --text, not both.")
-    if lang not in (None, *LANGUAGES):
-        raise typer.BadParameter(f"choose among {', '.join(LANGUAGES)}.", param_hint="--lang")
     if resume and not (output and inputs and Path("-") not in inputs):
         raise typer.BadParameter("it needs input files and -o.", param_hint="--resume")
     if patient_column and not output:
@@ -73,11 +70,7 @@ def extract(
     if text is None and not inputs and sys.stdin.isatty():
         typer.echo("Type or paste a note, then press Ctrl-D on a new line.", err=True)
     is_table = to == "table" or not (to or output or not sys.stdout.isatty())
-    try:
-        name = "table" if is_table else choose_format(to, output)
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
-
+    name = "table" if is_table else output_format(to, output)
     if name in ("xlsx", "parquet") and not output and sys.stdout.isatty():
         raise typer.BadParameter(f"{name} is not for a terminal. Name a file with -o.", param_hint="--to")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from anamnex.cli.notices import Notices
+from anamnex.cli.notices import Notices, counted
 from anamnex.document import Document
 from anamnex.errors import InputError
 from anamnex.formats.decoding import STANDARD_INPUT, without_surrogates
@@ -14,14 +14,12 @@ from anamnex.formats.options import ReadOptions
 from anamnex.formats.output import Output
 from anamnex.formats.reading import Inputs
 from anamnex.formats.writer import WriteOptions, Writer
-from anamnex.formats.writing import describe_losses, make_writer, meta_columns
+from anamnex.formats.writing import NOTES_FOR_COLUMNS, describe_losses, make_writer, meta_columns
 from anamnex.runtime.checkpoints import job_fingerprint
 from anamnex.runtime.extractor import CHUNK_CHARACTERS, Extractor
 from anamnex.runtime.folder import BUNDLED
 from anamnex.runtime.job import Job
 from anamnex.runtime.workers import usable_cores
-
-_NOTES_FOR_COLUMNS = 1000
 
 
 def run_extraction(
@@ -42,7 +40,7 @@ def run_extraction(
     write_options = WriteOptions(columns, options.patient_column, to_file=path is not None)
     outputs = [Output(_writer(name, write_options), path)]
     if path and options.patient_column:
-        from anamnex.formats.patients import patient_output
+        from anamnex.formats.tables.patients import patient_output
 
         outputs.append(patient_output(path, name, write_options))
     tools = [*filter(None, [extractor.dictionary]), *sorted((extractor.folder or BUNDLED).rglob("*.*"))]
@@ -53,10 +51,7 @@ def run_extraction(
     fingerprint = job_fingerprint(read_files, (options, name, extractor.lang)) if can_resume else None
 
     with Notices(shows_progress=path is not None or not sys.stdout.isatty()) as notices:
-        if inputs.skipped:
-            notices.say(
-                f"Passed over {_count(len(inputs.skipped), 'file')} of no known format, such as {inputs.skipped[0]}."
-            )
+        notices.passed_over(inputs.skipped)
         job = Job(
             extractor,
             outputs,
@@ -69,9 +64,8 @@ def run_extraction(
             job.run(chain(head, items), fingerprint, resume=resume)
         except BaseException:
             if outputs[0].keep and job.state.n_notes:
-                notices.say(
-                    f"Stopped after {_count(job.state.n_notes, 'note')}. To finish, run the same command with --resume."
-                )
+                done = counted(job.state.n_notes, "note")
+                notices.say(f"Stopped after {done}. To finish, run the same command with --resume.")
             raise
         for line in _summary(job, outputs, name):
             notices.say(line)
@@ -85,7 +79,7 @@ def _is_stream(file: Path) -> bool:
 def _head(items: Iterator[Document | InputError]) -> Iterator[Document | InputError]:
     """The first notes, from which a table takes its columns."""
     n_characters = 0
-    for item in islice(items, _NOTES_FOR_COLUMNS):
+    for item in islice(items, NOTES_FOR_COLUMNS):
         yield item
         if isinstance(item, Document) and (n_characters := n_characters + len(item.text)) > CHUNK_CHARACTERS:
             return
@@ -112,9 +106,5 @@ def _summary(job: Job, outputs: list[Output], name: str) -> Iterator[str]:
     if job.is_written and (outputs[0].path or n_faults):
         places = " and ".join(str(output.path or "standard output") for output in outputs)
         resumed = f" ({job.n_resumed:,} from the earlier run)" if job.n_resumed else ""
-        faults = f" See the {_count(n_faults, 'fault')} above for what was left out." if n_faults else ""
-        yield f"Wrote {_count(state.n_notes - state.n_failed, 'note')}{resumed} to {places}.{faults}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        faults = f" See the {counted(n_faults, 'fault')} above for what was left out." if n_faults else ""
+        yield f"Wrote {counted(state.n_notes - state.n_failed, 'note')}{resumed} to {places}.{faults}"

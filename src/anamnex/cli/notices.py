@@ -3,7 +3,12 @@
 import re
 import sys
 import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Self
+
+from anamnex.document import Document
+from anamnex.formats.annotation.remarks import warnings_of
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _CLEAR_LINE = "\r\x1b[K"
@@ -15,8 +20,12 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 class Notices:
-    def __init__(self, *, shows_progress: bool) -> None:
+    def __init__(self, *, shows_progress: bool = False) -> None:
         self._is_terminal, self._shows_progress = sys.stderr.isatty(), shows_progress
         self._last = time.monotonic()
         self._first: tuple[float, int] | None = None
@@ -33,6 +42,16 @@ class Notices:
 
     def fault(self, message: str) -> None:
         self.say(f"anamnex: {message}")
+
+    def passed_over(self, files: Sequence[Path]) -> None:
+        if files:
+            self.say(f"Passed over {counted(len(files), 'file')} of no known format, such as {files[0]}.")
+
+    def doubts(self, documents: Iterable[Document]) -> None:
+        """Pass on the reservations with which these were read."""
+        for document in documents:
+            for warning in warnings_of(document):
+                self.say(warning)
 
     def advance(self, n_notes: int) -> None:
         now = time.monotonic()

@@ -1,12 +1,11 @@
 """anamnex serve"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from anamnex.cli.options import Dictionary, Language, Model
 from anamnex.errors import needs_extra
-from anamnex.text.language import LANGUAGES
 
 
 def serve(
@@ -15,17 +14,15 @@ def serve(
     api_key: Annotated[
         str | None, typer.Option(envvar="ANAMNEX_API_KEY", help="Prefer the variable: other users can see options.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="A model's name or folder. By default, the bundled ones.")] = None,
-    lang: Annotated[str | None, typer.Option(help="en, zh or ja. By default, found for each note.")] = None,
-    dictionary: Annotated[Path | None, typer.Option(help="Your own table of terms and ICD-10 codes.")] = None,
+    model: Model = None,
+    lang: Language = None,
+    dictionary: Dictionary = None,
     max_request_mb: Annotated[int, typer.Option(min=1, help="Larger requests are refused.")] = 32,
 ) -> None:
     """Serve extraction over HTTP, with a page for pasting a note or dropping a file.
 
     Example: anamnex serve --port 8080
     """
-    if lang not in (None, *LANGUAGES):
-        raise typer.BadParameter(f"choose among {', '.join(LANGUAGES)}.", param_hint="--lang")
     with needs_extra("serve"):
         from anamnex.integrations.server.intake import Limits
         from anamnex.integrations.server.running import run_server

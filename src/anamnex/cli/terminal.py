@@ -46,10 +46,8 @@ class TerminalWriter(Writer):
                 table.add_column(name, overflow="fold")
             for entity in entities:
                 # Text objects, since Rich would take a note's brackets for markup.
-                words, kind = (
-                    Text(printable(entity.text), "bold"),
-                    Text(printable(TYPE_NAMES.get(entity.label, entity.label))),
-                )
+                words = Text(printable(entity.text), "bold")
+                kind = Text(printable(TYPE_NAMES.get(entity.label, entity.label)))
                 table.add_row(words, kind, _status(entity), _details(entity), _code(entity))
             console.print(table)
         return "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())

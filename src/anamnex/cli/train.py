@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from anamnex.cli.notices import Notices
+from anamnex.cli.options import Encoding, Parser, RecipeDictionary, Seed, Vectors
 from anamnex.errors import needs_extra
 
 
@@ -19,7 +21,7 @@ def train(
         str | None, typer.Option("--from", help="A model to start from, or none. By default, the bundled one.")
     ] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="By default, chosen from the corpus's size.")] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     unlabelled: Annotated[
         list[Path] | None, typer.Option(help="Plain notes, for a teacher to label and the model to learn from.")
     ] = None,
@@ -30,10 +32,10 @@ def train(
     schema: Annotated[
         Path | None, typer.Option(help="A TOML file of labels and legal links. By default, inferred.")
     ] = None,
-    dictionary: Annotated[Path | None, typer.Option(help="Terms and ICD-10 codes, for the ICD recipes.")] = None,
-    vectors: Annotated[Path | None, typer.Option(help="A word2vec file to start the word embeddings from.")] = None,
-    parser: Annotated[str | None, typer.Option(help="A spaCy pipeline, for `miwa-bansal`.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The files' encoding. By default, detected.")] = None,
+    dictionary: RecipeDictionary = None,
+    vectors: Vectors = None,
+    parser: Parser = None,
+    encoding: Encoding = None,
 ) -> None:
     """Train a model on your own annotations. Run the same command again to resume.
 
@@ -42,11 +44,12 @@ def train(
     from anamnex.cli.progress import training_progress
     from anamnex.formats.reading import read_corpus
     from anamnex.formats.settings import read_schema
-    from anamnex.task.recipe import load_recipe
+    from anamnex.task.recipe_files import load_recipe
 
     with needs_extra("train"):
         from anamnex.training.corpora import as_corpora, split_dev
         from anamnex.training.distillation import teach
+        from anamnex.training.plan import check_tools, find_start
         from anamnex.training.train import train as train_model
 
     chosen = (
@@ -63,6 +66,12 @@ def train(
     parts, dev_notes = (parts, read_corpus(dev, encoding)) if dev else split_dev(parts, seed)
     corpora = as_corpora(parts)
     known_schema = read_schema(schema) if schema else None
+    gold = [note for part in parts for note in part]
+    Notices().doubts([*gold, *dev_notes])
+    if notes:
+        # The student's faults must not wait for the teacher.
+        check_tools(chosen, dictionary, vectors)
+        find_start(start, chosen, gold)
     with training_progress() as stage:
         if notes:
             teacher_recipe = load_recipe(teacher).with_tools(encoder=encoder)

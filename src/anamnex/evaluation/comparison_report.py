@@ -37,10 +37,9 @@ class ComparisonReport:
             )
             for measure in self._measures:
                 sections += [f"## p-values for {measure} F1 ({test})", self._significance(measure)]
-        names = sorted(
-            {key for folds in self._scores.values() for fold in folds for key in fold if key.startswith("mentions/")}
-        )
-        rows = ([key.partition("/")[2], *(self._cell(name, key) for name in self._scores)] for key in names)
+        keys = {key for folds in self._scores.values() for fold in folds for key in fold}
+        names = sorted(key for key in keys if key.startswith(("mentions/", "relations/")))
+        rows = ([key.removeprefix("mentions/"), *(self._cell(name, key) for name in self._scores)] for key in names)
         return "\n\n".join([*sections, "## By label, P / R / F1", table(["Label", *self._scores], rows)]) + "\n"
 
     def plot(self, path: Path) -> None:

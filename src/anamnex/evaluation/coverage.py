@@ -90,6 +90,6 @@ class _View:
         firsts, lasts, kinds = np.array(ordered, np.int64).T.copy()
         batch = Batch(self._passage_starts, self._passage_lengths, int(self._passage_lengths.max()))
         _, first_cells, last_cells = batch.locate(firsts, lasts)
-        breaks, can_link = batch.gather(self._breaks.kinds), np.asarray(self._task.can_link)
+        breaks, can_link = batch.gather(self._breaks.kinds), self._task.can_link
         sources, targets, _ = find_pairs(first_cells, last_cells, kinds, breaks, can_link, self._task.reach)
         return {(ordered[source], ordered[target]) for source, target in zip(sources, targets, strict=True)}

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 
 from anamnex.errors import InputError
@@ -61,6 +62,15 @@ def text_column(names: Sequence[str], wanted: str | None, rows: Sequence[Sequenc
     if not name:
         raise InputError(f"no column is evidently the note's text. Give --text-column one of: {listing(names)}.")
     return name
+
+
+@contextmanager
+def as_keywords() -> Iterator[None]:
+    """Name the options in messages as a Python caller knows them."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(re.sub(r"--(text|id|patient)-column", r"\1_column", str(error))) from None
 
 
 def _longest_column(names: Sequence[str], rows: Sequence[Sequence[str]]) -> str | None:

@@ -45,6 +45,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         return read_rest(file, path)
 
 
+def numbered_lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """A whole file's lines, without their ends. `splitlines` would also cut at characters that a token may be."""
+    return enumerate(re.split(r"\r\n|\n|\r", read_text(path, encoding)), 1)
+
+
 def read_rest(file: TextIO, path: Path) -> str:
     text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:

@@ -1,13 +1,13 @@
 """Ids that tell apart the notes of several files."""
 
 import os
-import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from anamnex.document import Document
+from anamnex.formats.claims import Claims
 from anamnex.formats.decoding import STANDARD_INPUT, without_surrogates
 
 
@@ -20,15 +20,13 @@ class NoteIds:
             root = os.path.commonpath([(path if path.is_dir() else path.parent).absolute() for path in paths])
             self._names = {f: without_surrogates(Path(os.path.relpath(f, root)).as_posix()) for f in files}
         self._n_namesakes = Counter(name.removesuffix(file.suffix) for file, name in self._names.items())
-        # A temporary database spills to disk, so memory stays flat. It holds only hashes.
-        self._owners = sqlite3.connect("", check_same_thread=False)
-        self._owners.execute("CREATE TABLE owners (id INTEGER PRIMARY KEY, file INTEGER)")
+        self._claims = Claims()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._owners.close()
+        self._claims.close()
 
     def named(self, document: Document, file: Path, number: int) -> Document:
         name = self._names.get(file)
@@ -38,9 +36,4 @@ class NoteIds:
         if document.id == file.stem and file != STANDARD_INPUT:
             stem = name.removesuffix(file.suffix)
             wanted = stem if self._n_namesakes[stem] == 1 else name
-        key, owner = hash(wanted), hash(name)
-        if not self._owners.execute("INSERT OR IGNORE INTO owners VALUES (?, ?)", (key, owner)).rowcount and (
-            self._owners.execute("SELECT file FROM owners WHERE id = ?", (key,)).fetchone() != (owner,)
-        ):
-            wanted = f"{name}:{wanted}"
-        return document.replace(id=wanted)
+        return document.replace(id=wanted if self._claims.claim(hash(wanted), hash(name)) else f"{name}:{wanted}")

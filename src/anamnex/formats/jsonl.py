@@ -1,6 +1,5 @@
 """One JSON document a line. A file that is one JSON object, or one list of them, is read too."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,32 +10,19 @@ from typing import Any
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats import columns, doccano, label_studio
-from anamnex.formats.decoding import (
-    ENCODING_ADVICE,
-    MAX_CHARACTERS,
-    is_undecoded,
-    open_text,
-    read_lines,
-    without_surrogates,
-)
-from anamnex.formats.offsets import refuse_misquoted
+from anamnex.formats import columns
+from anamnex.formats.annotation import doccano, label_studio
+from anamnex.formats.annotation.offsets import refuse_misquoted
+from anamnex.formats.decoding import MAX_CHARACTERS, open_text, read_lines
+from anamnex.formats.json_values import load_json, refuse_too_deep
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.writer import Writer
 
-MAX_DEPTH = 50
-
 _ANNOTATIONS = ("mentions", "relations", "unlabelled")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _WHOLE_FILE_START = re.compile(r"\s*(\[\s*(\{|\]\s*$|$)|\{\s*$)")
-_TOO_DEEP = f"the JSON nests over {MAX_DEPTH} levels deep. Flatten it."
 
 
-def read(path: Path, encoding: str | None = None) -> Iterator[Document | InputError]:
-    return read_with(path, ReadOptions(encoding))
-
-
-def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
+def read(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
     with open_text(path, options.encoding, by_line=True) as file:
         yield from parse(read_lines(file, path), path, options)
 
@@ -58,30 +44,11 @@ def parse(lines: Iterator[str], path: Path, options: ReadOptions) -> Iterator[Do
             yield InputError.at(path, str(error), line=number)
 
 
-def load_json(text: str) -> Any:
-    """Parse JSON as Python and pandas write it, NaN included."""
-    if is_undecoded(text):
-        raise InputError(f"some bytes do not fit the file's encoding. {ENCODING_ADVICE}")
-    try:
-        value = json.loads(text, strict=False)
-        if _SURROGATE_ESCAPE.search(text):
-            return json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}" if error.lineno > 1 else f"column {error.colno}"
-        raise InputError(f"broken JSON ({error.msg.removesuffix(' at')} at {place}). Mend or remove it.") from None
-    except RecursionError:
-        raise InputError(_TOO_DEEP) from None
-    except ValueError:
-        raise InputError("a number has thousands of digits. Put it in quotes.") from None
-    return value
-
-
 def to_document(record: Any, options: ReadOptions) -> Document:
     if not isinstance(record, dict):
         raise InputError('this is not a JSON object. Write each note as {"text": "..."}.')
     if label_studio.recognises_record(record):
-        if _is_too_deep(record):
-            raise InputError(_TOO_DEEP)
+        refuse_too_deep(record)
         return label_studio.to_document(record, options.text_column, annotations=options.annotations)
     if options.annotations and doccano.recognises_record(record):
         record = doccano.as_our_record(record)
@@ -99,8 +66,7 @@ def to_document(record: Any, options: ReadOptions) -> Document:
     )
     if options.checks_quotes and document.mentions:
         refuse_misquoted(document, [mention.get("text") for mention in record["mentions"]])
-    if _is_too_deep(document.meta):
-        raise InputError(_TOO_DEEP)
+    refuse_too_deep(document.meta)
     if options.patient_column:
         columns.chosen([*document.meta, *filter(None, [id_key])], options.patient_column, (), "--patient-column")
     return document
@@ -109,10 +75,6 @@ def to_document(record: Any, options: ReadOptions) -> Document:
 class JsonlWriter(Writer):
     def render(self, documents: Sequence[Document], losses: Counter[str]) -> list[bytes]:
         return [document.to_json() + b"\n" for document in documents]
-
-
-def render(documents: Iterable[Document]) -> bytes:
-    return b"".join([document.to_json() + b"\n" for document in documents])
 
 
 def _parse_whole(lines: Iterable[str], path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
@@ -137,12 +99,3 @@ def _keys(keys: tuple[str, ...], text_key: str | None, id_key: str | None) -> tu
     if not id_key and "id" in keys:
         id_key = "id"
     return columns.text_column(keys, text_key), columns.chosen(keys, id_key, columns.ID_NAMES, "--id-column")
-
-
-def _is_too_deep(meta: dict[str, Any]) -> bool:
-    level: list[Any] = [meta]
-    for _ in range(MAX_DEPTH):
-        children = chain.from_iterable(value.values() if isinstance(value, dict) else value for value in level)
-        if not (level := [child for child in children if isinstance(child, dict | list)]):
-            return False
-    return True

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats import columns, delimited, jsonl, table_notes
+from anamnex.formats import columns, jsonl
 from anamnex.formats.decoding import ENCODING_ADVICE, STANDARD_INPUT, is_undecoded, open_text, read_lines, read_rest
 from anamnex.formats.options import ReadOptions
+from anamnex.formats.tables import delimited, notes
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$')
 _MAX_HEADER_LENGTH = 10_000
@@ -20,7 +21,7 @@ _NOT_PLAIN = {
 }
 
 
-def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
+def read(path: Path, options: ReadOptions) -> Iterator[Document | InputError]:
     if not options.format and (remedy := _NOT_PLAIN.get(path.suffix.lower())):
         raise InputError.at(path, f"{path.suffix} files cannot be read. {remedy}")
     with open_text(path, options.encoding, by_line=True) as file:
@@ -32,7 +33,7 @@ def read_with(path: Path, options: ReadOptions) -> Iterator[Document | InputErro
         if head and not options.format and _JSON_START.match(head[-1]):
             yield from jsonl.parse(chain(head, lines), path, options)
         elif head and not options.format and _is_header(head[-1], options.text_column):
-            yield from table_notes.sheet_notes([delimited.parse(chain(head, lines), path)], path, options)
+            yield from notes.sheet_notes([delimited.parse(chain(head, lines), path)], path, options)
         elif path == STANDARD_INPUT and not options.format and (options.text_column or options.id_column):
             raise InputError.at(path, "standard input is taken as one note. For a table, add --input-format csv.")
         else:

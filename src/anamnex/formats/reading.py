@@ -1,10 +1,8 @@
 """Read documents from any supported file or folder.
 
-A format is a line in `READERS` and a module with `read(path, encoding) -> Iterator[Document | InputError]`.
-It yields an error in place of a bad document, and raises one for a bad file. It may leave ids empty. It may also have:
-
-- `read_with(path, options)`, used in place of `read`, to heed the other `ReadOptions`;
-- `recognises(path, encoding) -> bool`, where it shares an ending with a format further down the list.
+A format is a line in `READERS` and a module with `read(path, options) -> Iterator[Document | InputError]`.
+It yields an error in place of a bad document, and raises one for a bad file. It may leave ids empty.
+Where it shares an ending with a format further down the list, it also has `recognises(path) -> bool`.
 """
 
 import os
@@ -16,9 +14,9 @@ from typing import NamedTuple
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.annotations import TEXT_ENDINGS, beside
-from anamnex.formats.conventions import may_leave_unmarked, with_unmarked_filled
-from anamnex.formats.decoding import STANDARD_INPUT, without_surrogates
+from anamnex.formats.annotation.companions import TEXT_ENDINGS, beside
+from anamnex.formats.annotation.unmarked import may_leave_unmarked, with_unmarked_filled
+from anamnex.formats.decoding import STANDARD_INPUT, unreadable, without_surrogates
 from anamnex.formats.ids import NoteIds
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.output import DRAFT_ENDING
@@ -34,16 +32,16 @@ class Reader(NamedTuple):
 
 READERS = {
     "jsonl": Reader("jsonl", (".jsonl", ".ndjson", ".json")),
-    "csv": Reader("table_notes", (".csv", ".tsv")),
-    "xlsx": Reader("table_notes", (".xlsx", ".xlsm")),
-    "parquet": Reader("table_notes", (".parquet",)),
+    "csv": Reader("tables.notes", (".csv", ".tsv")),
+    "xlsx": Reader("tables.notes", (".xlsx", ".xlsm")),
+    "parquet": Reader("tables.notes", (".parquet",)),
     "label-studio": Reader("jsonl", (".json", ".jsonl")),
     "doccano": Reader("jsonl", (".jsonl", ".json")),
-    "brat": Reader("brat", (".ann",), standoff=True),
-    "semeval": Reader("semeval", (".pipe",), standoff=True),
-    "xml": Reader("inline_xml", (".xml",)),
-    "conll": Reader("conll", (".conll", ".iob", ".iob2", ".bio", ".bilou", ".bmes", ".txt")),
-    "pubtator": Reader("pubtator", (".pubtator", ".txt")),
+    "brat": Reader("annotation.brat", (".ann",), standoff=True),
+    "semeval": Reader("annotation.semeval", (".pipe",), standoff=True),
+    "xml": Reader("annotation.inline_xml", (".xml",)),
+    "conll": Reader("annotation.conll", (".conll", ".iob", ".iob2", ".bio", ".bilou", ".bmes", ".txt")),
+    "pubtator": Reader("annotation.pubtator", (".pubtator", ".txt")),
     "text": Reader("plain", (".txt", ".text")),
 }
 
@@ -78,12 +76,7 @@ class Inputs:
     def read(self, file: Path) -> Iterator[Document | InputError]:
         """Read one of the files, with its ids as the file has them."""
         try:
-            module = self._module(file)
-            if hasattr(module, "read_with"):
-                items = module.read_with(file, self.options)
-            else:
-                items = module.read(file, self.options.encoding)
-            for item in items:
+            for item in self._module(file).read(file, self.options):
                 if isinstance(item, Document) and not self.options.annotations:
                     item = item.replace(mentions=(), relations=(), unlabelled=())
                 yield item
@@ -98,9 +91,7 @@ class Inputs:
 
     def _walk(self, folder: Path) -> list[Path]:
         def refuse(error: OSError) -> None:
-            self._faults.append(
-                InputError.at(error.filename, f"cannot be read ({error.strerror}). Check its permissions.")
-            )
+            self._faults.append(unreadable(error.filename, error))
 
         files = []
         for parent, folders, names in os.walk(folder, onerror=refuse):
@@ -140,7 +131,7 @@ class Inputs:
         for reader in READERS.values():
             if file.suffix.lower() in reader.endings:
                 module = import_module(f"anamnex.formats.{reader.module}")
-                if not hasattr(module, "recognises") or module.recognises(file, self.options.encoding):
+                if not hasattr(module, "recognises") or module.recognises(file):
                     return module
         return import_module("anamnex.formats.plain")
 

@@ -23,19 +23,21 @@ class Format(NamedTuple):
 
 WRITERS = {
     "jsonl": Format("jsonl.JsonlWriter", (".jsonl", ".ndjson")),
-    "csv": Format("delimited.CsvWriter", (".csv",)),
-    "tsv": Format("delimited.TsvWriter", (".tsv",)),
-    "xlsx": Format("excel.ExcelWriter", (".xlsx",)),
-    "brat": Format("brat_writer.BratWriter"),
-    "conll": Format("conll_writer.ConllWriter", (".conll", ".iob", ".iob2", ".bio")),
-    "xml": Format("inline_xml_writer.InlineXmlWriter", (".xml",)),
-    "label-studio": Format("label_studio_writer.LabelStudioWriter"),
-    "parquet": Format("parquet.ParquetWriter", (".parquet",)),
-    "omop": Format("omop.OmopWriter"),
-    "fhir": Format("fhir.FhirWriter"),
-    "html": Format("html.HtmlWriter", (".html", ".htm")),
+    "csv": Format("tables.delimited.CsvWriter", (".csv",)),
+    "tsv": Format("tables.delimited.TsvWriter", (".tsv",)),
+    "xlsx": Format("tables.excel.ExcelWriter", (".xlsx",)),
+    "brat": Format("annotation.brat_writer.BratWriter"),
+    "conll": Format("annotation.conll_writer.ConllWriter", (".conll", ".iob", ".iob2", ".bio")),
+    "xml": Format("annotation.inline_xml_writer.InlineXmlWriter", (".xml",)),
+    "label-studio": Format("annotation.label_studio_writer.LabelStudioWriter"),
+    "parquet": Format("tables.parquet.ParquetWriter", (".parquet",)),
+    "omop": Format("tables.omop.OmopWriter"),
+    "fhir": Format("fhir.bundles.FhirWriter"),
+    "html": Format("html.view.HtmlWriter", (".html", ".htm")),
 }
 
+# A table takes its columns from this many of the first notes.
+NOTES_FOR_COLUMNS = 1000
 _BATCH_ITEMS = 500
 Item = TypeVar("Item")
 
@@ -55,7 +57,7 @@ def choose_format(name: str | None, path: Path | None) -> str:
 
 
 def make_writer(name: str, options: WriteOptions | None = None) -> Writer:
-    module, _, class_name = WRITERS[name].writer.partition(".")
+    module, _, class_name = WRITERS[name].writer.rpartition(".")
     return getattr(import_module(f"anamnex.formats.{module}"), class_name)(options)
 
 

@@ -12,10 +12,10 @@ from anamnex.document import Document
 from anamnex.errors import InputError
 from anamnex.formats import columns
 from anamnex.formats.decoding import without_surrogates
-from anamnex.formats.parquet import to_arrow
-from anamnex.formats.patients import patient_columns, patient_rows, sightings
-from anamnex.formats.rows import COLUMNS, carried_names, finding_rows
-from anamnex.formats.tables import cell_text
+from anamnex.formats.tables.parquet import to_arrow
+from anamnex.formats.tables.patients import patient_columns, patient_rows, sightings
+from anamnex.formats.tables.rows import COLUMNS, carried_names, finding_rows
+from anamnex.formats.tables.sheets import cell_text
 from anamnex.runtime.extractor import Extractor, chunked
 
 _SAMPLE_ROWS = 60
@@ -42,13 +42,11 @@ def extract_frame(
     """
     kind = _Pandas if type(frame).__module__.startswith("pandas") or hasattr(frame, "iloc") else _Polars
     table = kind(frame)
-    try:
+    with columns.as_keywords():
         sample = list(zip(*(table.texts(name, _SAMPLE_ROWS) for name in table.names), strict=True))
         text = columns.text_column(table.names, text_column, sample)
         note_id = columns.chosen(table.names, id_column, columns.ID_NAMES, "--id-column")
         patient = columns.chosen(table.names, patient_column, (), "--patient-column")
-    except InputError as error:
-        raise InputError(str(error).replace("--", "").replace("-column", "_column")) from None
     documents = (extractor or Extractor()).pipe(_notes(table, text, note_id), errors=errors)
     patients = iter(table.texts(patient) if patient else ())
     parts, seen = [to_arrow([], COLUMNS)], []

@@ -15,9 +15,9 @@ import pyarrow as pa
 from anamnex.document import Document
 from anamnex.errors import InputError, needs_extra
 from anamnex.formats import columns
-from anamnex.formats.parquet import ParquetWriter, to_arrow
-from anamnex.formats.rows import COLUMNS, carried_names
-from anamnex.formats.tables import cell_text
+from anamnex.formats.tables.parquet import ParquetWriter, to_arrow
+from anamnex.formats.tables.rows import COLUMNS, carried_names
+from anamnex.formats.tables.sheets import cell_text
 from anamnex.formats.writer import WriteOptions
 from anamnex.integrations.shipping import Shipment, own_files
 from anamnex.runtime.extractor import Extractor, chunked
@@ -83,11 +83,9 @@ def _chosen_columns(
     if not (text_column or columns.matching(names, None, columns.TEXT_NAMES[:2]) or placed.isStreaming):
         cells = (functions.substring(placed[name].cast("string"), 1, _SAMPLE_CHARACTERS) for name in placed.columns)
         sample = [list(map(cell_text, row)) for row in placed.select(*cells).take(_SAMPLE_ROWS)]
-    try:
+    with columns.as_keywords():
         text = columns.text_column(names, text_column, sample)
-        return text, columns.chosen(names, id_column, columns.ID_NAMES, "id_column")
-    except InputError as error:
-        raise InputError(str(error).replace("--text-column", "text_column")) from None
+        return text, columns.chosen(names, id_column, columns.ID_NAMES, "--id-column")
 
 
 def _ship(session: SparkSession, files: dict[Path, Path]) -> str | None:

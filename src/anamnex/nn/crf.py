@@ -21,9 +21,7 @@ def crf_loss(
 
 
 class _CrfLoss(torch.autograd.Function):
-    """Forward-backward gives the gradient outright, and compiled it is far quicker than autograd through a
-    time loop.
-    """
+    """Forward-backward gives the gradient outright, far more quickly than autograd through a time loop."""
 
     @staticmethod
     def forward(

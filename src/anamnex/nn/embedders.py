@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from anamnex.task.columns import COLUMN_ROWS
-from anamnex.task.features import GROUP_SIZE, N_GROUPS, SHAPE
+from anamnex.task.features.columns import COLUMN_ROWS
+from anamnex.task.features.hashed import GROUP_SIZE, N_GROUPS, SHAPE
 
 # Saved tables are int8, in steps of this size.
 TABLE_STEP = 1 / 64
@@ -57,9 +57,7 @@ class ColumnEmbedder(nn.Module):
 
 
 class PretrainedEmbedder(nn.Module):
-    """A Hugging Face encoder's state at each token's first piece, beside the hashed vector that knows of line
-    breaks.
-    """
+    """A Hugging Face encoder's state at each token's first piece, and the hashed vector, which sees line breaks."""
 
     def __init__(self, pretrained: Any, hashed: HashedEmbedder) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from anamnex.task.columns import COLUMN_ROWS
+from anamnex.task.features.columns import COLUMN_ROWS
 
 
 class PathLinker(nn.Module):

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anamnex.document import CONTEXT_FIELDS, NEGATIVE_CONTEXT, Document, Mention, Relation, Span, span_text
+from anamnex.document import Document, Mention, Relation, Span, span_text
+from anamnex.labels import CONTEXT_FIELDS, NEGATIVE_CONTEXT
 from anamnex.runtime.folder import Calibration
 from anamnex.task.findings import NO_VALUE, Findings
 from anamnex.task.task import Task
@@ -16,6 +17,7 @@ from anamnex.terms.quantities import parse_quantity
 from anamnex.text.tokens import Indices, Tokens
 
 _IDS = np.array([f"T{number}" for number in range(1, 2001)], object)
+_MODALITIES = np.array([None, "positive", "negative"], object)
 
 
 class Assembler:
@@ -74,14 +76,11 @@ class Assembler:
         is_negative = np.zeros(len(values), bool)
         for (name, field), column in zip(self._schema.context.items(), values.T, strict=True):
             columns[name] = np.array([*field.values, None], object)[column].tolist()
-            is_negative |= np.array([value in NEGATIVE_CONTEXT.get(name, ()) for value in field.values] + [False])[
-                column
-            ]
+            negatives = [value in NEGATIVE_CONTEXT.get(name, ()) for value in field.values]
+            is_negative |= np.array([*negatives, False])[column]
         if "assertion" in columns and "modality" not in columns:
             is_judged = values[:, list(columns).index("assertion")] != NO_VALUE
-            columns["modality"] = np.array([None, "positive", "negative"], object)[
-                is_judged * (1 + is_negative)
-            ].tolist()
+            columns["modality"] = _MODALITIES[is_judged * (1 + is_negative)].tolist()
         standard = [columns.pop(name, repeat(None)) for name in CONTEXT_FIELDS]
         if not columns:
             return standard, repeat(None)
@@ -99,9 +98,8 @@ def _spans_and_texts(tokens: Tokens, findings: Findings, owners: Indices, n_give
     starts, ends, offsets = tokens.starts[found.firsts], tokens.ends[found.lasts], tokens.text_offsets[owners]
     whole = "".join(tokens.texts)
     texts = [whole[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    spans: list[tuple[Span, ...]] = list(
-        zip(zip((starts - offsets).tolist(), (ends - offsets).tolist(), strict=True), strict=False)
-    )
+    edges = zip((starts - offsets).tolist(), (ends - offsets).tolist(), strict=True)
+    spans: list[tuple[Span, ...]] = list(zip(edges, strict=True))
     for index in np.flatnonzero(np.fromiter((f is not None for f in found.fragments), bool, len(spans))).tolist():
         firsts, lasts = found.fragments[index].T
         starts, ends = tokens.starts[firsts] - offsets[index], tokens.ends[lasts] - offsets[index]

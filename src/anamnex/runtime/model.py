@@ -9,15 +9,16 @@ from anamnex.runtime.assembly import Assembler
 from anamnex.runtime.folder import LEXICON, TOKENIZER, Manifest, read_manifest
 from anamnex.runtime.onnx_scorer import OnnxScorer
 from anamnex.runtime.sparse_scorer import SparseScorer
-from anamnex.task.columns import ColumnFeatures
 from anamnex.task.decoding import Decoder
-from anamnex.task.features import Featurizer, HashedFeatures
+from anamnex.task.features.columns import ColumnFeatures
+from anamnex.task.features.hashed import HashedFeatures
+from anamnex.task.features.inputs import Featurizer
+from anamnex.task.features.lexicon import Lexicon
+from anamnex.task.features.windows import WindowFeatures
+from anamnex.task.features.wordpieces import WordpieceFeatures
 from anamnex.task.given import GivenMentions
-from anamnex.task.lexicon import Lexicon
+from anamnex.task.rules.value_runs import settle_value_runs
 from anamnex.task.task import Task
-from anamnex.task.value_runs import settle_value_runs
-from anamnex.task.windows import WindowFeatures
-from anamnex.task.wordpieces import WordpieceFeatures
 from anamnex.terms.coding import Coder
 from anamnex.text.sentences import find_breaks
 
@@ -31,12 +32,17 @@ class Model:
     def load(cls, folder: Path) -> "Model":
         manifest = read_manifest(folder)
         try:
-            task = Task(manifest.schema, manifest.layout, manifest.recipe)
-            scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task)
-            return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
+            return cls.assemble(folder, manifest)
         except (OSError, ValueError, LookupError, OverflowError) as error:
             cause = "the weights are missing or damaged, or the manifest was edited and no longer fits them."
             raise ModelError(f"{folder}: {cause} Copy or train the model again.") from error
+
+    @classmethod
+    def assemble(cls, folder: Path, manifest: Manifest) -> "Model":
+        """Take the folder's files on trust."""
+        task = Task(manifest.schema, manifest.layout, manifest.recipe)
+        scorer = SparseScorer(folder, task) if task.recipe.features.window else OnnxScorer(folder, task)
+        return cls(manifest, task, Decoder(task, load_featurizer(folder, manifest), scorer))
 
     def annotate(
         self, documents: Sequence[Document], *, keep_mentions: bool = False, coder: Coder | None = None

@@ -7,7 +7,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from anamnex.runtime.folder import ENCODER, HEADS, TABLE, TRANSITIONS
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
 from anamnex.task.task import Task
 
 onnxruntime.disable_telemetry_events()

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anamnex.runtime.folder import SPARSE_WEIGHTS
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
+from anamnex.task.features.windows import N_DECIDED_TAGS, quadratic_terms
 from anamnex.task.task import Task
-from anamnex.task.windows import N_DECIDED_TAGS, quadratic_terms
 
 _DECIDED = 10.0
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anamnex.task.batches import Batch, make_batches
-from anamnex.task.cues import LOWEST_CUE_MARGIN, CueRules
-from anamnex.task.features import Featurizer, Inputs
+from anamnex.task.features.inputs import Featurizer, Inputs
 from anamnex.task.findings import NO_VALUE, Findings, Links, Spans
 from anamnex.task.paths import nearest_links
+from anamnex.task.rules.cues import LOWEST_CUE_MARGIN, CueRules
 from anamnex.task.task import NO_LINK, Task
 from anamnex.task.viterbi import BEAM, IMPOSSIBLE, best_paths, read_spans
 from anamnex.text.sentences import Breaks
@@ -112,9 +112,8 @@ class Decoder:
         if not (name := self._task.layout.folded_field):
             return np.empty((len(inputs["firsts"]), 0))
         tags = self._task.tag_sets[0]
-        carried = np.array([slot.value for slot in tags.slots] + [""])[
-            tags.slot_of[inputs["tags"].flat[inputs["firsts"]]]
-        ]
+        first_tags = inputs["tags"].flat[inputs["firsts"]]
+        carried = np.array([*(slot.value for slot in tags.slots), ""])[tags.slot_of[first_tags]]
         return carried[:, None] == np.array(self._task.schema.context[name].values)
 
     def _join_fragments(self, spans: Spans, inputs: Inputs, batch: Batch, breaks: Breaks) -> Spans:

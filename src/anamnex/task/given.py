@@ -13,7 +13,7 @@ import numpy as np
 from anamnex.document import Document
 from anamnex.task.batches import Batch
 from anamnex.task.findings import NO_VALUE, Findings, Spans
-from anamnex.task.negative_results import deny_by_results
+from anamnex.task.rules.negative_results import deny_by_results
 from anamnex.task.task import Task
 from anamnex.text.sentences import NEVER, Breaks
 from anamnex.text.tokens import Indices, Tokens

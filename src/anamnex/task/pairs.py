@@ -70,9 +70,7 @@ def find_pairs(
 
 @njit(cache=True)
 def _runs(firsts: NDArray, kinds: NDArray, width: int, n_sentences: NDArray) -> tuple[NDArray, NDArray]:
-    """Each mention's place in its sentence's run of like mentions, and the run's length, as in "A and B were
-    1 and 2".
-    """
+    """Each mention's place in its sentence's run of like mentions ("A and B were 1 and 2"), and the run's length."""
     places, lengths = np.zeros(len(firsts), np.int64), np.ones(len(firsts), np.int64)
     for mention in range(1, len(firsts)):
         here, before = firsts[mention], firsts[mention - 1]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anamnex.task.batches import Batch
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
 from anamnex.text.tokens import Indices
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from anamnex.schema import Schema
 from anamnex.task.batches import Batch
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
 from anamnex.task.layout import Layout, Slot
 from anamnex.task.pairs import find_pairs
 from anamnex.task.paths import between_inputs, tree_inputs

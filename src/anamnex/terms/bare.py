@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
+from anamnex.formats.writing import batched
 from anamnex.terms.coding import load_coder
 from anamnex.terms.dictionary import dictionary_language
 from anamnex.terms.lookup import Codes
 from anamnex.text.language import detect_language
 
-BATCH_SIZE = 2000
 _RIVALS = {"en": ("en",), "zh": ("zh", "ja"), "ja": ("ja", "zh")}
 
 
@@ -20,15 +19,15 @@ def code_terms(
     """Yield each term with its `k` best codes. The language is `lang`, else the dictionary's, else the term's own."""
     coder = cache(lambda name: load_coder(name, dictionary))
     lang = lang or (dictionary_language(dictionary) if dictionary else None)
-    terms = iter(terms)
-    while batch := list(islice(terms, BATCH_SIZE)):
+    for batch in batched(terms):
         choices = [(lang,) if lang else _RIVALS[detect_language(term) or "en"] for term in batch]
         found: dict[tuple[str, str], Codes] = {}
         for name in {name for names in choices for name in names}:
             asked = [term for term, names in zip(batch, choices, strict=True) if name in names]
             found |= {(name, term): codes for term, codes in zip(asked, coder(name).candidates(asked, k), strict=True)}
         for term, names in zip(batch, choices, strict=True):
-            yield (
-                term,
-                max((found[name, term] for name in names), key=lambda codes: codes[0].score or 0 if codes else 0),
-            )
+            yield term, max((found[name, term] for name in names), key=_best_score)
+
+
+def _best_score(codes: Codes) -> float:
+    return (codes[0].score or 0) if codes else 0

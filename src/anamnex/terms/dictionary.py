@@ -10,7 +10,7 @@ from typing import NamedTuple
 from anamnex.errors import InputError
 from anamnex.formats.columns import plain_name
 from anamnex.formats.decoding import open_text, read_lines
-from anamnex.formats.tables import read_rows
+from anamnex.formats.tables.sheets import read_rows
 from anamnex.terms.spelling import plain
 from anamnex.text.language import detect_language
 
@@ -130,7 +130,9 @@ def _layout_by_content(rows: list[list[str]]) -> _Layout | None:
     if not codes or not words or (len(codes) > 1 and not icd10[codes[0]]):
         return None
     first = next(n for n, row in enumerate(rows) if row[codes[0] :] and _LOCAL_CODE.fullmatch(plain(row[codes[0]])))
-    return _Layout(first, words[0], codes[0], words[:2][-1])
+    # Many terms share one standard name, so of two columns of words, the more varied holds the terms.
+    ordered = sorted(words[:2], key=lambda column: -len({row[column] for row in rows[first:] if row[column:]}))
+    return _Layout(first, ordered[0], codes[0], ordered[-1])
 
 
 def _are_icd10(cells: set[str]) -> bool:

@@ -17,6 +17,7 @@ from anamnex.evaluation.scores import numbered, overall, score
 from anamnex.runtime.model import Model
 from anamnex.task.recipe import Recipe
 from anamnex.training.examples import Corpus
+from anamnex.training.plan import check_tools
 from anamnex.training.train import train
 from anamnex.training.workspace import job_name
 
@@ -73,6 +74,8 @@ class Comparison:
         self, recipes: Sequence[Recipe], splits: Sequence[Split], *, search_alpha: bool = False, ablate: bool = False
     ) -> str:
         """Write `report.md` and `report.png`, and return the report."""
+        for recipe in recipes:
+            check_tools(recipe, self.dictionary, self.vectors)
         self.folder.mkdir(parents=True, exist_ok=True)
         splits = [Split(split.train, numbered(split.test)) for split in splits]
         searches: dict[str, list[float]] = {}

@@ -3,9 +3,12 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 from anamnex.document import Document
 from anamnex.errors import InputError
+from anamnex.formats.annotation.unmarked import with_unmarked_filled
 from anamnex.text.language import LANGUAGES, detect_language
 from anamnex.training.examples import Corpus
 
@@ -45,6 +48,16 @@ def as_corpora(parts: Sequence[Sequence[Document]]) -> list[Corpus]:
         else:
             pooled += documents
     return [*corpora, Corpus(pooled)] if pooled else corpora
+
+
+def with_defaults_filled(corpora: Sequence[Corpus]) -> list[Corpus]:
+    """A JSONL corpus that marks only `absent` would teach that everything is. So there, too, the rest is `present`."""
+    gold = [document for corpus in corpora if not corpus.silver for document in corpus.documents]
+    filled = iter(with_unmarked_filled(gold, keeps_unknown=True))
+    return [
+        corpus if corpus.silver else replace(corpus, documents=list(islice(filled, len(corpus.documents))))
+        for corpus in corpora
+    ]
 
 
 def split_dev(parts: Sequence[Sequence[Document]], seed: int) -> tuple[list[list[Document]], list[Document]]:

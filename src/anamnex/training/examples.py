@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from anamnex.document import Document
 from anamnex.task.batches import Batch, make_batches
-from anamnex.task.features import Featurizer, Inputs
+from anamnex.task.features.inputs import Featurizer, Inputs
 from anamnex.task.findings import NO_VALUE
 from anamnex.task.layout import Slot, pieces_of, place
 from anamnex.task.tags import OUTSIDE
@@ -28,13 +28,14 @@ class Corpus:
 
     `complete_labels` are those that it marks wherever they occur (None for all); any other may hide in unmarked text.
     `share` is the part of it that an epoch sees. A `silver` corpus is labelled by a teacher or by other conventions,
-    and is left out of the last epochs.
+    and is left out of the last epochs. Without `teaches_spans`, only its mentions' links and context are learned.
     """
 
     documents: Sequence[Document]
     complete_labels: frozenset[str] | None = None
     share: float = 1.0
     silver: bool = False
+    teaches_spans: bool = True
 
 
 class Example(NamedTuple):
@@ -116,7 +117,7 @@ class Examples:
         gold = tags[:, :, self._chain_of_tag]
         is_gold = gold == np.arange(len(self._chain_of_tag)) - np.array(self._task.tag_offsets)[self._chain_of_tag]
         unmarked = self._tags_if_unmarked | batch.gather(self._is_unlabelled)[:, :, None]
-        allowed = np.where(gold == OUTSIDE, unmarked, is_gold)
+        allowed = np.where(gold == OUTSIDE, unmarked, is_gold) | (not self.corpus.teaches_spans)
         # A passage that had to end inside a mention has no legal gold path, so the mention's part of it is left open.
         for row, (start, length) in enumerate(zip(batch.starts.tolist(), batch.lengths.tolist(), strict=True)):
             for edge in (start, start + length):
@@ -142,11 +143,8 @@ class Examples:
         fields = self._task.schema.context
         for mention in document.mentions:
             if key := self._key(index, mention.start, mention.end, Slot(mention.label)):
-                context = mention.context
-                yield (
-                    key,
-                    [f.values.index(v) if (v := context.get(n)) in f.values else NO_VALUE for n, f in fields.items()],
-                )
+                values = [(field.values, mention.context.get(name)) for name, field in fields.items()]
+                yield key, [known.index(value) if value in known else NO_VALUE for known, value in values]
             for span, slot in pieces_of(mention):
                 if slot.fragment and (key := self._key(index, *span, slot)):
                     yield key, [NO_VALUE] * len(fields)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from anamnex.nn.embedders import TABLE_STEP
 from anamnex.nn.network import Network
 from anamnex.runtime.folder import ENCODER, HEADS, TABLE, TRANSITIONS, WEIGHTS
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
 from anamnex.task.recipe import Recipe
 from anamnex.training.loss import to_tensors
 

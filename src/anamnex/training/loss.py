@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from anamnex.nn.crf import crf_loss
 from anamnex.nn.network import Network
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
 from anamnex.task.task import Task
 from anamnex.training.examples import UNKNOWN, Example
 

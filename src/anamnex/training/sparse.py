@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from anamnex.errors import needs_extra
 from anamnex.runtime.folder import SPARSE_WEIGHTS
+from anamnex.task.features.windows import N_DECIDED_TAGS, SVM_BITS, quadratic_terms
 from anamnex.task.task import Task
-from anamnex.task.windows import N_DECIDED_TAGS, SVM_BITS, quadratic_terms
 from anamnex.training.examples import Examples
 
 Sentence = tuple[NDArray, NDArray]
@@ -81,9 +81,7 @@ def _fit_svm(sentences: Sequence[Sentence], n_tags: int, seed: int) -> dict[str,
     # With two classes there is one classifier, which speaks for the second.
     classes = svm.classes_[-len(svm.coef_) :]
     keys = np.flatnonzero(svm.coef_.any(axis=0)).astype(np.int32)
-    weights, bias = (
-        np.zeros((len(keys), n_tags), np.float32),
-        np.where(np.isin(np.arange(n_tags), svm.classes_), 0, -np.inf),
-    )
+    weights = np.zeros((len(keys), n_tags), np.float32)
+    bias = np.where(np.isin(np.arange(n_tags), svm.classes_), 0, -np.inf)
     weights[:, classes], bias[classes] = svm.coef_[:, keys].T, svm.intercept_
     return {"keys": keys, "weights": weights, "bias": bias, "transitions": np.zeros((n_tags, n_tags), np.float32)}

@@ -4,7 +4,7 @@ import torch
 from numpy.typing import NDArray
 
 from anamnex.nn.network import Network
-from anamnex.task.features import Inputs
+from anamnex.task.features.inputs import Inputs
 from anamnex.training.loss import to_tensors
 
 

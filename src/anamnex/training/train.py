@@ -9,24 +9,23 @@ import numpy as np
 import torch
 
 from anamnex.document import Document
-from anamnex.errors import InputError
 from anamnex.evaluation.scores import Tally, numbered, overall, score
 from anamnex.nn.network import Network
-from anamnex.runtime.folder import LEXICON, Manifest, Source, locate_model, read_manifest, write_manifest
+from anamnex.runtime.folder import LEXICON, Manifest, Source, write_manifest
 from anamnex.runtime.model import Model, load_featurizer
-from anamnex.schema import Schema, infer_schema
+from anamnex.schema import Schema
 from anamnex.task.decoding import Decoder
-from anamnex.task.layout import infer_layout, narrowed
-from anamnex.task.lexicon import Lexicon
+from anamnex.task.features.lexicon import Lexicon
 from anamnex.task.recipe import Recipe
 from anamnex.task.task import Task
 from anamnex.terms.dictionary import read_dictionary
 from anamnex.training.calibration import calibrate
-from anamnex.training.corpora import languages_of, refuse_unusable
+from anamnex.training.corpora import with_defaults_filled
 from anamnex.training.examples import Corpus, Examples
 from anamnex.training.export import export
 from anamnex.training.loop import fit
-from anamnex.training.pretrained import default_encoder, load_pretrained
+from anamnex.training.plan import check_tools, find_start, plan_model
+from anamnex.training.pretrained import load_pretrained
 from anamnex.training.sparse import fit_sparse
 from anamnex.training.status import Report
 from anamnex.training.torch_scorer import TorchScorer
@@ -57,31 +56,15 @@ def train(
 
     `start` is a model's name or folder, "none", or None for the recipe's choice.
     """
+    check_tools(recipe, dictionary, vectors)
+    corpora = with_defaults_filled(corpora)
     gold = [document for corpus in corpora if not corpus.silver for document in corpus.documents]
-    refuse_unusable(gold)
-    languages = languages_of(gold)
-    start_folder = _starting_model(start, recipe, languages)
-    saved = read_manifest(start_folder) if start_folder else None
-    if saved:
-        recipe = _continuing(recipe, saved.recipe)
-    elif recipe.features.pretrained == "auto":
-        recipe = recipe.changed(features={"pretrained": default_encoder(languages)})
-    schema = narrowed(schema or infer_schema(gold), recipe)
-    layout = infer_layout(gold, schema, recipe.tagger)
-    sources = (*(saved.sources if saved else ()), *sources)
-    manifest = Manifest(
-        languages=languages, schema=schema, layout=layout, recipe=recipe, sources=tuple(dict.fromkeys(sources))
-    )
-    task = Task(schema, layout, recipe)
+    origin = find_start(start, recipe, gold)
+    manifest = plan_model(gold, recipe, origin, schema, sources)
+    recipe = manifest.recipe
+    task = Task(manifest.schema, manifest.layout, recipe)
 
-    if "icd" in recipe.features.columns and not dictionary:
-        raise InputError(
-            f"the recipe '{recipe.name}' needs a table of terms and ICD-10 codes. Give one with --dictionary."
-        )
-    if recipe.linker.kind == "tree" and not recipe.features.parser:
-        raise InputError(f"the recipe '{recipe.name}' needs a spaCy pipeline with a parser. Name one with --parser.")
-
-    workspace = Workspace(output, job_name(manifest, saved, seed, dev, vectors, corpora))
+    workspace = Workspace(output, job_name(manifest, origin and origin.manifest, seed, dev, vectors, corpora))
     if "icd" in recipe.features.columns and dictionary:
         Lexicon.of((entry.term, entry.code) for entry in read_dictionary(dictionary)).save(workspace.model / LEXICON)
     dev = numbered(dev)
@@ -90,9 +73,10 @@ def train(
         fit_sparse([Examples(corpus, task, featurizer) for corpus in corpora], task, workspace.model, seed)
     else:
         with _threads(torch.get_num_threads() if recipe.features.pretrained else 1):
-            _fit_network(corpora, dev, manifest, task, workspace, start_folder, vectors, seed, report)
-    write_manifest(workspace.model, manifest)
-    predicted = Model.load(workspace.model).annotate(dev)
+            _fit_network(
+                corpora, dev, manifest, task, workspace, origin.folder if origin else None, vectors, seed, report
+            )
+    predicted = Model.assemble(workspace.model, manifest).annotate(dev)
     calibration = calibrate(dev, predicted, manifest.calibration)
     write_manifest(workspace.model, msgspec.structs.replace(manifest, calibration=calibration))
     workspace.publish()
@@ -150,19 +134,3 @@ def _fit_network(
     batches = [(part, batch) for part in examples for batch in part.batches(rng)]
     chosen = [batches[index] for index in rng.permutation(len(batches))[:_N_EXPORT_SAMPLES]]
     export(network, task.recipe, [part.example(batch).inputs for part, batch in chosen], workspace.model)
-
-
-def _starting_model(start: str | Path | None, recipe: Recipe, languages: tuple[str, ...]) -> Path | None:
-    if start is None and recipe.training.start_from_bundled:
-        start = languages[0]
-    return None if start in (None, "none") else locate_model(str(start))
-
-
-def _continuing(recipe: Recipe, saved: Recipe) -> Recipe:
-    """Weights fit only the network that they came from, so its shape wins over the recipe's."""
-    families = {(bool(r.features.pretrained), tuple(r.features.columns), r.linker.kind) for r in (recipe, saved)}
-    if len(families) > 1 or saved.features.window:
-        raise InputError(
-            f"the starting model was made with the recipe '{saved.name}'. Use that recipe, or --from none."
-        )
-    return msgspec.structs.replace(recipe, features=saved.features, encoder=saved.encoder, linker=saved.linker)

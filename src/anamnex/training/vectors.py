@@ -11,7 +11,7 @@ import torch
 from anamnex.errors import InputError, needs_extra
 from anamnex.nn.embedders import ColumnEmbedder
 from anamnex.nn.network import Network
-from anamnex.task.features import WORD, HashedFeatures
+from anamnex.task.features.hashed import WORD, HashedFeatures
 from anamnex.task.task import Task
 from anamnex.text.sentences import SENTENCE_BREAK, find_breaks
 from anamnex.text.tokens import tokenize

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 
 from anamnex.document import Document
 from anamnex.errors import AnamnexError, InputError
-from anamnex.formats.html import asset
+from anamnex.formats.html.view import asset
 from anamnex.formats.options import ReadOptions
 from anamnex.integrations.server import files, notes
 from anamnex.integrations.server.guard import Guard, refusal

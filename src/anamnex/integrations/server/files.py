@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.html import PREVIEW_CHARACTERS, preview_html
+from anamnex.formats.html.view import PREVIEW_CHARACTERS, preview_html
 from anamnex.formats.options import ReadOptions
 from anamnex.formats.output import Output
 from anamnex.formats.reading import Inputs
 from anamnex.formats.writer import FolderWriter, WriteOptions, file_stem
-from anamnex.formats.writing import choose_format, describe_losses, make_writer, meta_columns
+from anamnex.formats.writing import NOTES_FOR_COLUMNS, choose_format, describe_losses, make_writer, meta_columns
 from anamnex.runtime.extractor import Extractor
 from anamnex.runtime.job import Job
 
 PREVIEW_NOTES = 50
 
-_NOTES_FOR_COLUMNS, _SHOWN_FAULTS, _MAX_ENDING = 1000, 20, 12
+_SHOWN_FAULTS, _MAX_ENDING = 20, 12
 
 
 class Upload(NamedTuple):
@@ -69,7 +69,7 @@ def convert(extractor: Extractor, upload: Upload, to: str, *, partial: bool) -> 
     """Unless `partial`, a file with any fault is refused, so that no caller loses notes unawares."""
     name = choose_format(to, None)
     with _saved(upload) as (inputs, faults), TemporaryDirectory() as scratch:
-        head = (item for item in islice(inputs, _NOTES_FOR_COLUMNS) if isinstance(item, Document))
+        head = (item for item in islice(inputs, NOTES_FOR_COLUMNS) if isinstance(item, Document))
         writer = make_writer(name, WriteOptions(meta_columns(head)))
         if isinstance(writer, FolderWriter):
             raise InputError(f"{name} is a folder of files, and cannot be downloaded. Use `anamnex extract`.")

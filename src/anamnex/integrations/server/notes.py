@@ -6,7 +6,8 @@ from fastapi import HTTPException
 
 from anamnex.document import Document
 from anamnex.errors import InputError
-from anamnex.formats.jsonl import load_json, to_document
+from anamnex.formats.json_values import load_json
+from anamnex.formats.jsonl import to_document
 from anamnex.formats.options import ReadOptions
 from anamnex.runtime.extractor import Extractor
 

@@ -1,0 +1,1 @@
+"""Tables of notes in; tables of findings, patients and OMOP rows out."""

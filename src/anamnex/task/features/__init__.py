@@ -1,0 +1,1 @@
+"""Tokens as a network's inputs: hashed for our own recipes, and as each baseline needs them."""

@@ -1,0 +1,1 @@
+"""The few hand-written rules, which run after the network."""
