@@ -42,6 +42,7 @@ def test_a_damaged_file_is_named(folder, name):
         {"languages": []},
         {"layout": {"chains": [], "reach": {}}},
         {"layout": {"chains": [[{"label": "unknown"}]], "reach": {}}},
+        {"layout": {"chains": [[{"label": "problem"}, {"label": "labtest"}], []], "reach": {}}},
     ],
 )
 def test_a_manifest_that_does_not_fit_its_weights_is_refused(folder, edit):
@@ -55,6 +56,14 @@ def test_relations_or_rows_that_the_weights_lack_are_refused(folder, old, new):
     manifest = folder / "manifest.json"
     manifest.write_text(manifest.read_text().replace(old, new, 1))
     with pytest.raises(ModelError, match="no longer fits"):
+        anamnex.load(folder)
+
+
+@pytest.mark.parametrize("before", ['"max_passage_tokens": ', '"reach": {\n   "body": ', '"table.npy'])
+def test_an_endless_number_or_name_is_refused(folder, before):
+    manifest = folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(before, before + "9" * 400, 1))
+    with pytest.raises(ModelError, match="damaged"):
         anamnex.load(folder)
 
 

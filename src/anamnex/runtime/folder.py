@@ -66,9 +66,10 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.json.decode(content, type=Manifest)
     except (OSError, UnicodeError, RecursionError, msgspec.MsgspecError) as error:
         raise ModelError(f"{path}: the manifest is damaged ({error}). Copy or train the model again.") from None
+    present = set(filter(Path.is_file, folder.iterdir()))
     for name, expected in manifest.checksums.items():
         file = folder / Path(name).name
-        if not file.is_file() or checksum(file) != expected:
+        if file not in present or checksum(file) != expected:
             raise ModelError(f"{file}: the file is missing or damaged. Copy or train the model again.")
     return manifest
 

@@ -35,6 +35,8 @@ class Decoder:
     def __init__(self, task: Task, featurizer: Featurizer, scorer: Scorer) -> None:
         self._task, self.featurizer, self.scorer = task, featurizer, scorer
         self._cue_rules = CueRules(task)
+        if [matrix.shape for matrix in scorer.transitions] != [tags.can_follow.shape for tags in task.tag_sets]:
+            raise ValueError("the weights are for other tags")
         self._transitions = [
             np.where(tags.can_follow, learned, IMPOSSIBLE).astype(np.float32)
             for tags, learned in zip(task.tag_sets, scorer.transitions, strict=True)

@@ -7,7 +7,7 @@ The linker joins fragments into discontinuous mentions.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,6 +20,7 @@ from anamnex.task.recipe import Recipe, Tagger
 _MIN_SPARE_SHARE, _MIN_SPARE_COUNT = 0.02, 3
 _REACH_PERCENTILE = 99.7
 _MAX_CHAINS = 4
+Reach = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
 
 
 class Slot(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
@@ -32,7 +33,7 @@ class Layout(msgspec.Struct, frozen=True):
     """`reach` is, for each label that links, how many possible targets may lie between it and its own."""
 
     chains: tuple[tuple[Slot, ...], ...]
-    reach: dict[str, int]
+    reach: dict[str, Reach]
     folded_field: str | None = None
 
 

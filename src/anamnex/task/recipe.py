@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
-Size = Annotated[int, msgspec.Meta(ge=1)]
-Count = Annotated[int, msgspec.Meta(ge=0)]
+# Compiled loops take these as machine integers.
+_MOST = 10**12
+Size = Annotated[int, msgspec.Meta(ge=1, le=_MOST)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=_MOST)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 

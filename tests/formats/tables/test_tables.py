@@ -201,3 +201,13 @@ def test_a_long_cell_that_parquet_stores_once_is_not_unpacked_for_every_row_at_o
 def test_a_separator_at_the_end_of_each_line_adds_no_column(tmp_path):
     path = saved(tmp_path, [["id", "ward", "text", ""], ["1", "", NOTE, ""], ["2", "4B", NOTE, "kept"]])
     assert [note.meta for note in read_corpus(path)] == [{"ward": None}, {"ward": "4B", "column_4": "kept"}]
+
+
+def test_parquet_with_a_damaged_footer_is_refused_and_does_not_abort(tmp_path):
+    schema = pa.schema([pa.field("text", pa.string())])
+    pq.write_table(pa.table({"text": ["a", None]}, schema), tmp_path / "a.parquet", store_schema=False)
+    # In the footer's schema, the column turns from optional to required, which its statistics contradict.
+    sound = (tmp_path / "a.parquet").read_bytes()
+    (tmp_path / "a.parquet").write_bytes(sound.replace(b"\x25\x02\x18\x04text", b"\x25\x00\x18\x04text"))
+    with pytest.raises(InputError, match="damaged"):
+        read_corpus(tmp_path / "a.parquet")

@@ -36,10 +36,11 @@ def open_sheets(path: Path, encoding: str | None) -> Iterator[list[Sheet]]:
 def _batch_sizes(metadata: pq.FileMetaData, path: Path) -> list[int]:
     """How many rows of each row group may be unpacked at once. A file is streamed, so its whole size has no limit."""
     sizes, most = [], max(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * path.stat().st_size)
+    # Only these are asked about, since Arrow aborts the process if the footer is damaged at the column in question.
+    lists = [column for column in range(metadata.num_columns) if metadata.schema.column(column).max_repetition_level]
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         # A run of equal values in a list is stored in a few bytes, and unpacks to a pointer each.
-        chunks = map(group.column, range(group.num_columns))
-        n_bytes = sum(chunk.total_uncompressed_size + 8 * max(0, chunk.num_values - group.num_rows) for chunk in chunks)
+        n_bytes = group.total_byte_size + sum(8 * group.column(column).num_values for column in lists)
         if n_bytes > (limit := min(most, MAX_CHARACTERS * max(1, group.num_rows))):
             remedy = "Split its longest notes, or export it with smaller row groups."
             raise InputError.at(path, f"a row group unpacks to over {limit:,} bytes. {remedy}")

@@ -24,7 +24,8 @@ def settle_value_runs(findings: Findings, tokens: Tokens, task: Task) -> Finding
         return findings
     spans, values, links = findings
     results = np.flatnonzero(spans.kinds == task.whole("value"))
-    value_of = links.take(links.relations == task.relations.index("valueOf"))
+    is_from_result = spans.kinds[links.sources] == task.whole("value")
+    value_of = links.take(is_from_result & (links.relations == task.relations.index("valueOf")))
     is_slashed = _marks(tokens, spans.lasts[results[:-1]] + 1) == _SLASH
     continues = np.zeros(len(results), bool)
     continues[1:] = is_slashed & (spans.firsts[results[1:]] == spans.lasts[results[:-1]] + 2)
