@@ -31,19 +31,15 @@ def corpus_scores(name: str, part: str, *, given: bool) -> dict[str, Tally]:
     return score(gold, predict(gold, given=given))
 
 
-def hard_cases(*, given: bool) -> dict[str, float]:
-    """The share of gold problems whose overlapping prediction has the right assertion and subject."""
-    gold = read_corpus(SHARED / "cases" / "context.jsonl")
+def share_right(gold: Sequence[Document], fields: Sequence[str], *, given: bool) -> str:
+    """By language, the share of gold problems whose overlapping prediction has these context fields right."""
     right, total = Counter(), Counter()
     for wanted, found in zip(gold, predict(gold, given=given), strict=True):
-        for mention in wanted.mentions:
+        for mention in (mention for mention in wanted.mentions if mention.label == "problem"):
             same = [m for m in found.mentions if m.label == "problem" and overlaps(m.spans, mention.spans)]
             total[found.lang] += 1
-            right[found.lang] += bool(same) and (same[0].assertion, same[0].subject) == (
-                mention.assertion,
-                mention.subject,
-            )
-    return {lang: 100 * right[lang] / total[lang] for lang in LANGUAGES}
+            right[found.lang] += bool(same) and all(same[0].context[name] == mention.context[name] for name in fields)
+    return " / ".join(f"{100 * right[lang] / total[lang]:.1f}" for lang in LANGUAGES)
 
 
 def hard_values() -> str:
@@ -87,9 +83,12 @@ def rows(part: str, *, write_cards: bool) -> Iterator[tuple[str, str]]:
         for name in ("assertion/absent", "temporality/past"):
             yield f"NegEx kit, problems given: `{name}` F1", f"{negex[name].f1:.1f}"
         for given in (True, False):
-            shares = " / ".join(f"{share:.1f}" for share in hard_cases(given=given).values())
+            shares = share_right(read_corpus(SHARED / "cases" / "context.jsonl"), ("assertion", "subject"), given=given)
             yield f"Hard cases, {'problems given' if given else 'end to end'}: % right, en / zh / ja", shares
         yield "Hard lab values right", hard_values()
+    probes = [note for lang in LANGUAGES for note in own.written_notes(lang, "probes")]
+    shares = share_right(probes, ("assertion", "subject", "temporality"), given=False)
+    yield "Probes (dev only), end to end: % of problems found with all their context, en / zh / ja", shares
     for corpus in ("maccrobat", "medtxt-cr"):
         yield (
             f"{corpus}, problems given: `assertion/absent` F1",

@@ -21,6 +21,8 @@ from anamnex.training.examples import Corpus
 from anamnex.training.status import Status
 from anamnex.training.train import train
 from data.corpus import own, public
+from data.corpus.clauses import clauses_in, item_list, run_on
+from data.corpus.lab_tables import lab_table, results_in
 from data.corpus.layouts import bare_list, joined, relist
 from data.corpus.markup import parse_note
 from data.corpus.standoff import SHARED
@@ -32,10 +34,12 @@ MAIN_CORPUS = {"en": "maccrobat", "ja": "medtxt-cr"}
 TEACHER = "teacher+training.n_epochs=3+training.learning_rate=2e-3"
 STUDENT = str(own.DATA / "student.toml")
 POLISH = f"{STUDENT}+training.n_epochs=6+training.learning_rate=1.5e-3+training.table_learning_rate=0.015"
-N_VARIED_COPIES, N_BARE_NOTES = 12, 8000
+N_VARIED_COPIES, N_BARE_NOTES, N_COMPOSED_NOTES, N_LAB_TABLES = 12, 8000, 14_000, 3000
 SHORT_NOTE_CHARACTERS = {"en": 150, "zh": 50, "ja": 60}
 # What a student's epoch holds, as multiples of our own training part.
 VARIED_PER_EPOCH, TAUGHT_PER_EPOCH = 3.0, 2.0
+# And how often it sees each note whose spans follow other conventions.
+GIVEN_PER_EPOCH = 2
 
 
 def show(status: Status) -> None:
@@ -79,22 +83,31 @@ def student_corpora(lang: str, cache: Path, gold: list[Document], rng: random.Ra
         return retype(swap_names(relist(note, rng) if rng.random() < 0.7 else note, pools, rng), rng)
 
     varied = [swap_names(bare_list(lang, rng), pools, rng) for _ in range(N_BARE_NOTES)]
+    clauses, results = clauses_in(gold), results_in(gold)
+    composed = (rng.choice([item_list, run_on])(clauses, rng) for _ in range(N_COMPOSED_NOTES))
+    varied += [retype(swap_names(note, pools, rng), rng) for note in composed]
+    varied += [lab_table(results, lang, rng) for _ in range(N_LAB_TABLES)]
     for _ in range(N_VARIED_COPIES):
         copies = [vary(note) for note in rng.sample(gold, len(gold))]
         short = [note for note in copies if len(note.text) < SHORT_NOTE_CHARACTERS[lang]]
         varied += [*copies, *(joined(short[first : first + 4], rng) for first in range(0, len(short) // 2, 4))]
     silver += [vary(note) for note in silver]
     n_gold, n_varied, n_silver = (sum(len(note.text) for note in notes) for notes in (gold, varied, silver))
-    return [
+    corpora = [
         Corpus(gold),
         Corpus(varied, share=VARIED_PER_EPOCH * n_gold / n_varied),
         Corpus(silver, share=min(TAUGHT_PER_EPOCH * n_gold / n_silver, 1), silver=True),
     ]
+    if given := own.written_notes(lang, "given"):
+        retyped = [retype(note, rng) for _ in range(N_VARIED_COPIES) for note in given]
+        corpora.append(Corpus(retyped, share=GIVEN_PER_EPOCH / N_VARIED_COPIES, teaches_spans=False))
+    return corpora
 
 
 def student(lang: str, cache: Path, output: Path, recipe: str = STUDENT, start: str | Path = "none") -> None:
     parts = own.load(lang)
-    corpora = student_corpora(lang, cache, parts["train"], random.Random(str(start == "none")))
+    gold = parts["train"] + own.written_notes(lang, "drills")
+    corpora = student_corpora(lang, cache, gold, random.Random(str(start == "none")))
     sources = [
         Source("anamnex notes and labels (model-written, model-labelled)", "MIT"),
         *(source for _, source in public.TEXTS[lang].values()),

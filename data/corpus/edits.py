@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from anamnex.document import Document, Span
 
@@ -32,5 +32,31 @@ def edited_with(document: Document, edits: Sequence[Edit]) -> Document:
         "".join(document.text[start : edit.start] + edit.text for start, edit in kept)
         + document.text[max(ends, default=0) :]
     )
-    mentions = tuple(msgspec.structs.replace(m, spans=tuple(map(moved, m.spans))) for m in document.mentions)
+    mentions = tuple(replace(m, spans=tuple(map(moved, m.spans))) for m in document.mentions)
     return document.replace(text=text, mentions=mentions, unlabelled=tuple(map(moved, document.unlabelled)))
+
+
+def cut_out(document: Document, start: int, end: int) -> Document | None:
+    """A stretch of a note with its labels, unless a mention or a link reaches out of it."""
+    touching = [mention for mention in document.mentions if mention.start < end and start < mention.end]
+    ids = {mention.id for mention in touching}
+    relations = [relation for relation in document.relations if {relation.source, relation.target} & ids]
+    is_cut = any(m.start < start or m.end > end for m in touching) or any({r.source, r.target} - ids for r in relations)
+    if is_cut:
+        return None
+    part = document.replace(mentions=tuple(touching), relations=tuple(relations), unlabelled=())
+    return edited_with(part.replace(text=document.text[:end]), [Edit(0, start, "")])
+
+
+def strung(documents: Sequence[Document], leads: Sequence[str]) -> Document:
+    """One note from several, each after its lead."""
+    text, mentions, relations, unlabelled = "", [], [], []
+    for number, (document, lead) in enumerate(zip(documents, leads, strict=True)):
+        moved = edited_with(document, [Edit(0, 0, text + lead)])
+        mentions += [replace(mention, id=f"{number}{mention.id}") for mention in moved.mentions]
+        relations += [replace(r, source=f"{number}{r.source}", target=f"{number}{r.target}") for r in moved.relations]
+        unlabelled += moved.unlabelled
+        text = moved.text
+    return documents[0].replace(
+        text=text, mentions=tuple(mentions), relations=tuple(relations), unlabelled=tuple(unlabelled)
+    )

@@ -13,7 +13,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from anamnex.document import Document, Mention
-from data.corpus.edits import Edit, edited_with
+from data.corpus.edits import Edit, edited_with, strung
 from data.corpus.swaps import PLACEHOLDER
 
 _SEPARATOR = re.compile(r"[,，、;；/・] ?|,? (?:and|or|nor) |[及或和やと]|\n *[-*•・]? ?", re.IGNORECASE)
@@ -80,17 +80,12 @@ def bare_list(lang: str, rng: random.Random) -> Document:
 
 def joined(documents: Sequence[Document], rng: random.Random) -> Document:
     """Run notes together, so that a cue learns to stop where its own sentence does."""
-    text, mentions, relations, unlabelled = "", [], [], []
-    for number, document in enumerate(documents):
-        moved = edited_with(document, [Edit(0, 0, text)])
-        mentions += [replace(mention, id=f"{number}{mention.id}") for mention in moved.mentions]
-        relations += [replace(r, source=f"{number}{r.source}", target=f"{number}{r.target}") for r in moved.relations]
-        unlabelled += moved.unlabelled
-        is_sentence = moved.text[-1] in ".。．" and not re.search("[:：\n]", document.text)
-        text = moved.text + (rng.choice([" " * (document.lang == "en"), "\n"]) if is_sentence else "\n\n")
-    return documents[0].replace(
-        text=text, mentions=tuple(mentions), relations=tuple(relations), unlabelled=tuple(unlabelled)
-    )
+
+    def gap_after(document: Document) -> str:
+        is_sentence = document.text[-1] in ".。．" and not re.search("[:：\n]", document.text)
+        return rng.choice([" " * (document.lang == "en"), "\n"]) if is_sentence else "\n\n"
+
+    return strung(documents, ["", *map(gap_after, documents[:-1])])
 
 
 def _lists(document: Document) -> Iterator[tuple[list[Mention], list[Mention]]]:

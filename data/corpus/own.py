@@ -22,8 +22,8 @@ def read_notes(path: Path, lang: str) -> list[Document]:
     return [Document.from_dict(parse_note(body) | {"id": note_id, "lang": lang}) for note_id, body in notes]
 
 
-def written_notes(lang: str) -> list[Document]:
-    return [note for path in sorted((DATA / "notes" / lang).glob("*.txt")) for note in read_notes(path, lang)]
+def written_notes(lang: str, folder: str = "notes") -> list[Document]:
+    return [note for path in sorted((DATA / folder / lang).glob("*.txt")) for note in read_notes(path, lang)]
 
 
 def standoff_records(lang: str) -> Iterator[dict[str, Any]]:

@@ -4,6 +4,8 @@ import pytest
 
 from anamnex import Document
 from anamnex.text.language import LANGUAGES
+from data.corpus.clauses import clauses_in, item_list, run_on
+from data.corpus.lab_tables import Result, lab_table
 from data.corpus.layouts import joined, relist
 from data.corpus.markup import MarkupError, parse_note
 from data.corpus.own import standoff_records, written_notes
@@ -67,3 +69,30 @@ def test_a_lengthened_list_shares_its_cue_and_joined_notes_keep_their_own():
         assert all(e.text in ("cough", "fever", "rash") and e.attributes[0].spans == ((0, 6),) for e in denied)
         sizes.add(len(denied))
     assert max(sizes) > 8
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_drills_and_probes_parse_and_no_probe_is_trained_on(lang):
+    texts = {folder: {note.text for note in written_notes(lang, folder)} for folder in ("drills", "given", "probes")}
+    assert texts["drills"] and texts["probes"]
+    assert len(texts["probes"] & (texts["drills"] | texts["given"])) <= len(texts["probes"]) // 50
+
+
+def test_only_clauses_that_hold_their_own_context_are_put_together_anew():
+    body = "{No|neg1} {cough|P1}, {fever|P1}. {Gout|P past}. {No|neg>} {rash|P}. {Nausea|P}. Has {acne|P}."
+    clauses = clauses_in([Document.from_dict(parse_note(body) | {"lang": "en"})])
+    assert [clause.text for clause in clauses] == ["No rash", "Nausea", "Has acne"]
+    notes = [make(clauses * 5, random.Random(seed)).checked() for make in (item_list, run_on) for seed in range(20)]
+    assert {(e.text, e.assertion) for note in notes for e in note.entities} == {
+        ("rash", "absent"),
+        ("Nausea", "present"),
+        ("acne", "present"),
+    }
+    assert not any("No rash, Nausea" in note.text for note in notes)
+
+
+def test_a_lab_table_gives_each_test_its_result_and_not_its_range():
+    results = [Result(f"test{n}", f"{n}.5", "mg") for n in range(6)]
+    for seed in range(20):
+        for entity in lab_table(results, "en", random.Random(seed)).entities:
+            assert [a.text.removesuffix(" mg") for a in entity.attributes] == [f"{entity.text[-1]}.5"]
