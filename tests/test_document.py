@@ -25,6 +25,10 @@ def test_a_linked_denial_counts_where_there_are_no_context_fields():
         ({"negated": False}, True),
         ({"status": "historical"}, True),
         ({"ER": "negative"}, True),
+        ({"assertion": "Present ", "subject": "PATIENT"}, True),
+        ({"assertion": "affirmed"}, True),
+        ({"assertion": "Absent"}, False),
+        ({"assertion": "hypothetical", "status": "present"}, False),
     ],
 )
 def test_a_corpus_s_own_field_can_deny(fields, affirmed):

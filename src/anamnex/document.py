@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from anamnex.errors import InputError
-from anamnex.labels import ATTRIBUTE_LABELS, CONTEXT_FIELDS, CUE_VALUES
+from anamnex.labels import ATTRIBUTE_LABELS, CONTEXT_FIELDS, CUE_VALUES, NEGATIVE_CONTEXT
 from anamnex.synonyms import implied_context
 
 Span = tuple[int, int]
@@ -197,6 +197,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
         return self.replace(mentions=mentions)
 
 
+_OUR_ASSERTIONS = {"present", "possible", *NEGATIVE_CONTEXT["assertion"]}
+_OUR_SUBJECTS = {"patient", *NEGATIVE_CONTEXT["subject"]}
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
@@ -206,12 +208,12 @@ def span_text(text: str, spans: tuple[Span, ...]) -> str:
 
 def _entity(mention: Mention, attributes: tuple[Mention, ...]) -> Entity:
     entity = Entity(*msgspec.structs.astuple(mention), attributes)  # type: ignore[call-arg]
-    if mention.assertion and mention.subject:
+    if mention.assertion in _OUR_ASSERTIONS and mention.subject in _OUR_SUBJECTS:
         return entity
     # Many corpora, and the models trained on them, have cues or fields of their own instead. A denial must still count.
     cued = (CUE_VALUES[attribute.label] for attribute in attributes if attribute.label in CUE_VALUES)
-    implied = implied_context(mention.fields or {}) | {name: values[0] for name, values in cued}
-    return msgspec.structs.replace(entity, **{name: v for name, v in implied.items() if not getattr(mention, name)})
+    by_cues = {name: values[0] for name, values in cued if not getattr(mention, name)}
+    return msgspec.structs.replace(entity, **implied_context(mention.context) | by_cues)
 
 
 def _with_flat_fields(mention: Mention) -> dict[str, Any]:

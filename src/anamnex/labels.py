@@ -8,6 +8,7 @@ ATTRIBUTE_LABELS = (
     "severity", "change", "temporal", "value", "dosage", "route",
 )  # fmt: skip
 CONTEXT_FIELDS = ("assertion", "subject", "temporality", "modality")
+NEUTRAL_VALUES = ("present", "patient", "current", "positive")
 NEGATIVE_CONTEXT = {
     "assertion": ("absent", "conditional", "generic", "allergen"),
     "subject": ("family", "other"),

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 import msgspec
 
 from anamnex.document import Document
-from anamnex.labels import ATTRIBUTE_LABELS, has_derived_modality
+from anamnex.labels import ATTRIBUTE_LABELS, NEUTRAL_VALUES, has_derived_modality
 
 _DERIVED_SHARE = 0.8
-NEUTRAL_VALUES = ("present", "patient", "current", "positive")
 
 
 class Link(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):

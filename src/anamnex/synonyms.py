@@ -1,9 +1,11 @@
 """Read other annotation schemes' names for context as ours, where the meaning is the same."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
-from anamnex.labels import NEGATIVE_CONTEXT, derived_modality
+from anamnex.labels import NEGATIVE_CONTEXT, NEUTRAL_VALUES, derived_modality
 
 # The value of a flag that is set, and of a corpus's own field on a mention that lacks it.
 FLAG, UNMARKED = "true", "unmarked"
@@ -58,19 +60,33 @@ def standard_context(marks: Iterable[tuple[str, str]]) -> dict[str, str]:
     return context
 
 
-def implied_context(fields: Mapping[str, str]) -> dict[str, str]:
-    """What a corpus's own fields, such as `Status=Denied`, say of assertion, subject and temporality."""
-    marks = []
-    for name, value in ([re.sub(r"[\s_-]", "", word.lower()) for word in field] for field in fields.items()):
-        if value in _DENIALS or (name in (*_DENIALS, "neg", "absent") and value in (FLAG, "yes")):
+def implied_context(context: Mapping[str, str]) -> dict[str, str]:
+    """What a corpus's own fields and spellings, such as `Status=Denied`, say of assertion, subject and temporality.
+
+    A value that it gives for one of those three is kept, since it may draw a finer line than ours, unless it
+    is ours in another spelling or says that nothing is special.
+    """
+    marks, given = [], {}
+    for written_name, written_value in context.items():
+        name, value = plain_name(written_name), plain_name(written_value)
+        if written_name in NEGATIVE_CONTEXT:
+            _, ours = _SYNONYMS.get((name, value), (name, written_value))
+            given[name] = ours if ours in (value, *NEUTRAL_VALUES) else written_value
+        elif value in _DENIALS or (name in (*_DENIALS, "neg", "absent") and value in (FLAG, "yes")):
             marks.append(("assertion", "absent"))
         elif name in _STATUS_FIELDS:
             marks += [_SYNONYMS[field, value] for field in NEGATIVE_CONTEXT if (field, value) in _SYNONYMS]
         elif (name, value) in _SYNONYMS:
             marks.append(_SYNONYMS[name, value])
-    return {name: value for name, value in standard_context(marks).items() if name in NEGATIVE_CONTEXT}
+    return {name: value for name, value in standard_context(marks).items() if name in NEGATIVE_CONTEXT} | given
 
 
 def standard_label(tag: str) -> tuple[str, dict[str, str]]:
     """The label and context of a tag. The Japanese paper's P and N are problems with a modality."""
     return ("problem", {"modality": _MODALITY_TAGS[tag]}) if tag in _MODALITY_TAGS else (tag, {})
+
+
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """The name without regard to case, width, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

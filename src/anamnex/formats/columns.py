@@ -1,12 +1,11 @@
 """Tell which column, or JSON key, holds the note, its id and its patient."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 
 from anamnex.errors import InputError
+from anamnex.synonyms import plain_name
 
 # Names in the order of preference. Two columns of the same rank are no evident choice.
 TEXT_NAMES = (
@@ -24,12 +23,6 @@ ID_NAMES = (
 _MAX_LISTED, _MAX_NAME_LENGTH = 40, 40
 # To be evident, a column's cells are this long on average, and this many times as long as the next one's.
 _NOTE_LENGTH, _LEAD = 15, 3
-
-
-@lru_cache(maxsize=1024)
-def plain_name(name: str) -> str:
-    """The name without regard to case, width, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def matching(names: Sequence[str], wanted: str | None, ranks: Sequence[str] = ()) -> list[str]:

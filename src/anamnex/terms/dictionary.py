@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from anamnex.errors import InputError
-from anamnex.formats.columns import plain_name
 from anamnex.formats.decoding import open_text, read_lines
 from anamnex.formats.tables.sheets import read_rows
+from anamnex.synonyms import plain_name
 from anamnex.terms.spelling import plain
 from anamnex.text.language import detect_language
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from anamnex.document import Document, Mention
-from anamnex.labels import CONTEXT_FIELDS, has_derived_modality
-from anamnex.schema import NEUTRAL_VALUES
+from anamnex.labels import CONTEXT_FIELDS, NEUTRAL_VALUES, has_derived_modality
 from anamnex.synonyms import UNMARKED
 
 _NEUTRAL = dict(zip(CONTEXT_FIELDS, NEUTRAL_VALUES, strict=True))
