@@ -42,8 +42,11 @@ class Network(nn.Module):
     def forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         """Return the states that the heads read, `[row, column, width]`, and emissions, `[row, column, tag]`."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.training and _has_bfloat16(self.device)):
-            states = self.encoder(self.embedder(inputs)).float()
-            linker_states = self.linker_encoder(inputs).float() if self.linker_encoder else states
+            states = self.encoder(self.embedder(inputs))
+            linker_states = self.linker_encoder(inputs) if self.linker_encoder else states
+        # An exported cast from float to float crashes older versions of ONNX Runtime.
+        if self.training:
+            states, linker_states = states.float(), linker_states.float()
         return linker_states, self.emissions(self.hidden(states))
 
 
