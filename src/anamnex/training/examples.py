@@ -143,7 +143,8 @@ class Examples:
         fields = self._task.schema.context
         for mention in document.mentions:
             if key := self._key(index, mention.start, mention.end, Slot(mention.label)):
-                values = [(field.values, mention.context.get(name)) for name, field in fields.items()]
+                context = mention.context
+                values = [(field.values, context.get(name)) for name, field in fields.items()]
                 yield key, [known.index(value) if value in known else NO_VALUE for known, value in values]
             for span, slot in pieces_of(mention):
                 if slot.fragment and (key := self._key(index, *span, slot)):

@@ -32,6 +32,7 @@ def check_tools(recipe: Recipe, dictionary: Path | None, vectors: Path | None) -
             raise InputError(
                 f"the recipe '{recipe.name}' needs a table of terms and ICD-10 codes. Give one with --dictionary."
             )
+        # This reads only the first rows, and refuses a file that is no dictionary.
         dictionary_language(dictionary)
     if recipe.linker.kind == "tree":
         if not recipe.features.parser:
